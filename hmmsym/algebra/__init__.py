@@ -1,0 +1,1 @@
+"""Exact scalars and logarithms, truncated series, balls, and finite Markov chains."""

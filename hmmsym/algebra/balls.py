@@ -1,0 +1,132 @@
+"""Arrays of balls, at any precision (NumPy arrays of `arb`) or fast (`Balls`, in doubles).
+
+Both kinds enclose every rounding error, and the functions here take either, so an engine is written once.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat, ctx
+
+from hmmsym.algebra.arrays import Array, each, from_flint, to_flint
+
+_UNIT = 2.0**-53  # IEEE 754 bounds the relative error of + − × ÷ by this,
+_TINY = 2.0**-1020  # and the error of an underflow by less than this.
+
+
+class Balls:
+    """Midpoints and radii in doubles. Only + − × ÷ are trusted to the hardware; the rest goes through Arb."""
+
+    __array_ufunc__ = None
+    __slots__ = ("mid", "rad")
+
+    def __init__(self, mid: Array, rad: Array) -> None:
+        self.mid, self.rad = mid, rad
+
+    @staticmethod
+    def _rounded(mid: Array, rad: Array, steps: int = 8) -> Balls:
+        """Allow for the rounding of `mid`, and for that of the `steps` operations that gave `rad`."""
+        return Balls(mid, (rad + _UNIT * abs(mid)) * (1 + 4 * steps * _UNIT) + steps * _TINY)
+
+    @staticmethod
+    def of(values: Array) -> Balls:
+        """From exact doubles, or from objects that Arb takes."""
+        if values.dtype == float:
+            return Balls(values, np.zeros(values.shape))
+        balls = each(arb, values)
+        mid = balls.astype(float)
+        return Balls._rounded(mid, each(arb.rad, balls).astype(float) + 2 * _UNIT * abs(mid))
+
+    def __add__(self, other: Balls) -> Balls:
+        return Balls._rounded(self.mid + other.mid, self.rad + other.rad)
+
+    def __sub__(self, other: Balls) -> Balls:
+        return Balls._rounded(self.mid - other.mid, self.rad + other.rad)
+
+    def __mul__(self, other: Balls) -> Balls:
+        spread = abs(self.mid) * other.rad + self.rad * (abs(other.mid) + other.rad)
+        return Balls._rounded(self.mid * other.mid, spread)
+
+    def __truediv__(self, other: Balls) -> Balls:
+        mid = self.mid / other.mid
+        least = np.maximum(abs(other.mid) - other.rad, 0)
+        return Balls._rounded(mid, (self.rad + (abs(mid) + _TINY) * other.rad + _TINY) / least)
+
+    def __matmul__(self, other: Balls) -> Balls:
+        """A sum of n products, in any order, errs by at most 2(n + 1)u times the sum of their sizes."""
+        n, size = self.mid.shape[-1], abs(other.mid)
+        slack = other.rad + 2 * (n + 1) * _UNIT * size
+        return Balls._rounded(self.mid @ other.mid, abs(self.mid) @ slack + self.rad @ (size + other.rad), n + 8)
+
+    def __getitem__(self, index: Any) -> Balls:
+        return Balls(self.mid[index], self.rad[index])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.mid.shape)
+
+    def arbs(self) -> Array:
+        return np.asarray(np.frompyfunc(arb, 2, 1)(self.mid, np.nan_to_num(self.rad, nan=np.inf, posinf=np.inf)))
+
+
+Lift = Callable[[Array], Any]  # chooses the kind: `Balls.of` or `precise`
+
+
+def precise(values: Array) -> Array:
+    return each(arb, values)
+
+
+def apply(function: Callable[[Any], Any], balls: Any) -> Any:
+    """`np.log` or `np.exp`, in Arb."""
+    return Balls.of(function(balls.arbs())) if isinstance(balls, Balls) else function(balls)
+
+
+def join(arrays: Sequence[Any]) -> Any:
+    """Matrices side by side."""
+    if isinstance(arrays[0], Balls):
+        return Balls(np.hstack([a.mid for a in arrays]), np.hstack([a.rad for a in arrays]))
+    return np.hstack(arrays)
+
+
+def midpoints(balls: Any) -> Array:
+    return balls.mid if isinstance(balls, Balls) else np.asarray(balls.astype(float))
+
+
+def largest(balls: Any) -> arb:
+    """An upper bound on every absolute value. It is not finite if any ball is not."""
+    if isinstance(balls, Balls):
+        return arb(float((abs(balls.mid) + balls.rad).max() * (1 + 4 * _UNIT)))
+    bound = arb(0)
+    for ball in balls.flat:
+        bound = bound.max(ball.abs_upper())
+    return bound
+
+
+def multiplier(matrix: Any) -> Callable[[Any], Any]:
+    """Multiplication by a matrix that will be used many times."""
+    if isinstance(matrix, Balls):
+        return matrix.__matmul__
+    stored = to_flint(arb_mat, matrix)
+    return lambda vectors: from_flint(stored * to_flint(arb_mat, vectors))
+
+
+def nats(tolerance: arb) -> float:
+    """−log(tolerance), which stays a float however small the tolerance is."""
+    return -float(tolerance.mid().log()) if tolerance.mid() > 0 else math.inf
+
+
+@contextmanager
+def working_precision(digits: float, terms: int = 0) -> Iterator[None]:
+    """Arb's precision, with guard bits, and its length of series. The caller's settings come back after."""
+    cap = ctx.cap
+    try:
+        ctx.cap = terms or cap
+        with ctx.workprec(int(3.33 * max(digits, 8)) + 64), np.errstate(all="ignore"):
+            yield
+    finally:
+        ctx.cap = cap

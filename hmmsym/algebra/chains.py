@@ -1,0 +1,90 @@
+"""Finite Markov chains: their classes, and their long-run laws in any arithmetic."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from hmmsym.algebra.arrays import Array
+
+Node = TypeVar("Node", bound=Hashable)
+
+
+def components(roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]]) -> list[list[Node]]:
+    """The strongly connected components that the roots reach, by Gabow's path-based search."""
+    place: dict[Node, float] = {}  # on the path, or infinite once in a component
+    path: list[Node] = []
+    marks: list[int] = []
+    found = []
+    searches = [(-1, iter(roots))]
+    while searches:
+        depth, rest = searches[-1]
+        for node in rest:
+            if node not in place:
+                place[node] = len(path)
+                marks.append(len(path))
+                searches.append((len(path), iter(successors(node))))
+                path.append(node)
+                break
+            while marks and marks[-1] > place[node]:
+                marks.pop()
+        else:
+            searches.pop()
+            if marks and marks[-1] == depth:
+                marks.pop()
+                found.append(path[depth:])
+                place.update(dict.fromkeys(path[depth:], np.inf))
+                del path[depth:]
+    return found
+
+
+def classes(moves: Array, roots: Iterable[int]) -> list[list[int]]:
+    """The communicating classes that the roots reach, given the matrix of possible moves."""
+    return [sorted(c) for c in components(roots, lambda i: np.flatnonzero(moves[i]).tolist())]
+
+
+def closed_classes(moves: Array, roots: Iterable[int]) -> list[list[int]]:
+    """The classes that, once entered, are never left."""
+    return [c for c in classes(moves, roots) if moves[c].sum() == moves[np.ix_(c, c)].sum()]
+
+
+def stationary(matrix: Array) -> Array:
+    """The stationary law of an irreducible chain, by Grassmann–Taksar–Heyman elimination.
+
+    It takes n³/3 steps and never subtracts, so it serves exact scalars, balls and floats alike,
+    however slowly the chain mixes.
+    """
+    a = matrix.copy()
+    for k in range(len(a) - 1, 0, -1):
+        a[:k, k] /= a[k, :k].sum()
+        rows, columns = np.flatnonzero(a[:k, k]), np.flatnonzero(a[k, :k])
+        a[np.ix_(rows, columns)] += np.outer(a[rows, k], a[k, columns])
+    law = a[0] * 0 + 1
+    for k in range(1, len(a)):
+        law[k] = law[:k] @ a[:k, k]
+    result: Array = law / law.sum()
+    return result
+
+
+def absorption(matrix: Array, start: Array, moves: Array, closed: Sequence[Sequence[int]]) -> list[Any]:
+    """The probability of ending in each of the closed classes that the start reaches.
+
+    Merge each class to one state and let it return to the start: the stationary weights of those
+    states are then in the ratio wanted.
+    """
+    if len(closed) == 1:
+        return [start.sum()]
+    reached = {i for c in classes(moves, np.flatnonzero(start != 0).tolist()) for i in c}
+    transient = sorted(reached.difference(*closed))
+    rows = np.array([start] * len(closed) + [matrix[i] for i in transient])
+    groups = [*closed, *([i] for i in transient)]
+    weights = stationary(np.stack([rows[:, group].sum(axis=1) for group in groups], axis=1))[: len(closed)]
+    return list(weights / weights.sum())
+
+
+def long_run(matrix: Array, start: Array, moves: Array, closed: Sequence[Sequence[int]]) -> Array:
+    """The limit of the average of start · matrix^n."""
+    law: Array = start * 0
+    for members, weight in zip(closed, absorption(matrix, start, moves, closed)):
+        law[members] = stationary(matrix[np.ix_(members, members)]) * weight
+    return law

@@ -1,0 +1,154 @@
+"""Exact values a + Σ b_i log|c_i|, with equality decided exactly.
+
+The c_i are pairwise coprime integers and distinct irreducible polynomials. Their logarithms and 1 are
+linearly independent over the rational functions (by unique factorisation, and since e is
+transcendental), so a value is zero just when a and every b_i are.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from flint import arb, ctx, fmpq, fmpz
+
+from hmmsym.algebra.rational import (
+    ZERO,
+    RationalFunction,
+    Scalar,
+    all_names,
+    quotient,
+    substitute,
+)
+
+Term = tuple[Scalar, Scalar]  # (argument, weight), for weight · log|argument|
+
+
+def factors(value: Scalar) -> tuple[fmpq, list[tuple[Scalar, int]]]:
+    """A rational constant and powers of irreducible polynomials, whose product is the value."""
+    return (value, []) if isinstance(value, fmpq) else _factors(value)
+
+
+@lru_cache(maxsize=4096)
+def _factors(value: RationalFunction) -> tuple[fmpq, list[tuple[Scalar, int]]]:
+    (top, above), (bottom, below) = value.p.factor(), value.q.factor()
+    powers = [(f, int(e)) for f, e in above] + [(f, -int(e)) for f, e in below]
+    return fmpq(top, bottom), [(quotient(f, 1, value.names), e) for f, e in powers]
+
+
+def _accumulate(weights: dict[Scalar, Scalar], key: Scalar, weight: Scalar) -> None:
+    weights[key] = weights.get(key, ZERO) + weight
+
+
+def _coprime(numbers: Iterable[tuple[fmpz, Scalar]]) -> dict[fmpz, Scalar]:
+    """Rewrite Σ weight · log(number) over small primes and pairwise coprime cofactors."""
+    primes: dict[fmpz, Scalar] = {}
+    pending = []
+    for number, weight in numbers:
+        for factor, exponent in number.factor_smooth(12):
+            if factor < 4096:
+                primes[factor] = primes.get(factor, ZERO) + weight * exponent
+            else:
+                pending.append((factor, weight * exponent))
+    basis: dict[fmpz, Scalar] = {}
+    product = fmpz(1)  # one gcd with this spares most numbers the search of the basis
+    while pending:
+        number, weight = pending.pop()
+        if number in basis:
+            basis[number] += weight
+        elif (shared := number.gcd(product)) == 1:
+            basis[number], product = weight, product * number
+        else:
+            other = next(b for b in basis if shared.gcd(b) != 1)
+            common, carried = number.gcd(other), basis.pop(other)
+            product //= other
+            pieces = (number // common, weight), (other // common, carried), (common, weight + carried)
+            pending += [piece for piece in pieces if piece[0] != 1]
+    return primes | basis
+
+
+@dataclass(frozen=True, eq=False)
+class LogLinear:
+    """rational + Σ weight · log|argument|. Build one with `of`, which makes the arguments independent."""
+
+    rational: Scalar = ZERO
+    logs: tuple[Term, ...] = ()
+
+    @staticmethod
+    def of(rational: Scalar, terms: Iterable[Term]) -> LogLinear:
+        collected: dict[Scalar, Scalar] = {}
+        for argument, weight in terms:
+            if weight:
+                _accumulate(collected, argument, weight)
+        numbers: list[tuple[fmpz, Scalar]] = []
+        polynomials: dict[Scalar, Scalar] = {}
+        for argument, weight in collected.items():
+            constant, powers = factors(argument)
+            if not constant:
+                raise ZeroDivisionError("the logarithm of 0")
+            numbers += [(abs(constant.p), weight), (constant.q, -weight)]
+            for factor, exponent in powers:
+                _accumulate(polynomials, factor, weight * exponent)
+        integers = [(fmpq(n), weight) for n, weight in sorted(_coprime(numbers).items())]
+        ordered = sorted(polynomials.items(), key=lambda term: (len(key := repr(term[0])), key))
+        return LogLinear(rational, tuple(term for term in (*integers, *ordered) if term[1]))
+
+    @staticmethod
+    def total(values: Iterable[LogLinear]) -> LogLinear:
+        terms = list(values)
+        return LogLinear.of(sum((v.rational for v in terms), ZERO), (t for v in terms for t in v.logs))
+
+    def __add__(self, other: LogLinear) -> LogLinear:
+        return LogLinear.total([self, other])
+
+    def __sub__(self, other: LogLinear) -> LogLinear:
+        return self + other * fmpq(-1)
+
+    def __mul__(self, factor: Scalar) -> LogLinear:
+        return LogLinear(self.rational * factor, tuple((a, w * factor) for a, w in self.logs if factor))
+
+    def __bool__(self) -> bool:
+        return bool(self.rational or self.logs)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LogLinear) and self.rational == other.rational and not self - other
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return all_names([self.rational, *(part for term in self.logs for part in term)])
+
+    def substitute(self, settings: Mapping[str, Scalar]) -> LogLinear:
+        terms = [(substitute(a, settings), substitute(w, settings)) for a, w in self.logs]
+        return LogLinear.of(substitute(self.rational, settings), terms)
+
+    def ball(self, bits: int) -> arb:
+        """A value free of parameters, to `bits` bits both absolute and relative."""
+        precision = bits + 20
+        while True:
+            with ctx.workprec(precision):
+                value = arb(fmpq(self.rational))  # type: ignore[arg-type]
+                for argument, weight in self.logs:
+                    value += arb(argument).log() * weight  # type: ignore[arg-type,operator]
+                if not self or (value.rel_accuracy_bits() >= bits and value.rad() < arb(2) ** -bits):
+                    return value
+            precision *= 2
+
+
+def proved_signs(nonnegative: Iterable[Scalar]) -> dict[Scalar, int]:
+    """The signs of irreducible factors that follow from these values being nonnegative.
+
+    A value fixes the sign of a factor once it is the only one, of odd power, whose sign is unknown.
+    """
+    facts = [factors(value) for value in set(nonnegative) if isinstance(value, RationalFunction)]
+    signs: dict[Scalar, int] = {}
+    known = -1
+    while known < len(signs):
+        known = len(signs)
+        for constant, powers in facts:
+            odd = [factor for factor, exponent in powers if exponent % 2]
+            unknown = [factor for factor in odd if factor not in signs]
+            if len(unknown) == 1:
+                negatives = (constant < 0) + sum(signs.get(factor) == -1 for factor in odd)
+                signs[unknown[0]] = -1 if negatives % 2 else 1
+    return signs

@@ -1,0 +1,201 @@
+"""Exact scalars: rational numbers, and rational functions of named parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
+
+# Untyped, as they fill NumPy arrays of objects, whose stubs know no FLINT numbers.
+ZERO: Any = fmpq(0)
+ONE: Any = fmpq(1)
+
+
+def context(count: int) -> fmpz_mpoly_ctx:
+    """Integer polynomials in `count` variables. Names are kept apart, as FLINT takes only ASCII."""
+    return fmpz_mpoly_ctx.get(("x", count), "lex")
+
+
+def _renamed(polynomial: fmpz_mpoly, old: tuple[str, ...], new: tuple[str, ...]) -> fmpz_mpoly:
+    if old == new:
+        return polynomial
+    places: Any = {i: new.index(name) for i, name in enumerate(old) if name in new}
+    return polynomial.project_to_context(context(len(new)), mapping=places)
+
+
+class RationalFunction:
+    """A non-constant quotient p/q of integer polynomials, in lowest terms, in exactly its `names`.
+
+    The form is canonical, so equality is decided by comparison. Arithmetic that ends in a constant
+    gives an `fmpq`.
+    """
+
+    __slots__ = ("names", "p", "q")
+
+    def __init__(self, names: tuple[str, ...], p: fmpz_mpoly, q: fmpz_mpoly) -> None:
+        self.names, self.p, self.q = names, p, q
+
+    def _with(self, other: Operand) -> tuple[tuple[str, ...], Any, Any, Any, Any]:
+        names = self.names if names_of(other) in ((), self.names) else all_names([self, other])
+        return names, *parts(self, names), *parts(other, names)
+
+    def __add__(self, other: Operand) -> Scalar:
+        if not isinstance(other, _OPERANDS):
+            return NotImplemented
+        names, a, b, c, d = self._with(other)
+        shared = b.gcd(d)
+        top = a * (d / shared) + c * (b / shared)
+        common = top.gcd(shared)
+        return _coprime(names, top / common, (b / shared) * (d / common))
+
+    def __mul__(self, other: Operand) -> Scalar:
+        if not isinstance(other, _OPERANDS):
+            return NotImplemented
+        names, a, b, c, d = self._with(other)
+        ad, cb = a.gcd(d), c.gcd(b)
+        return _coprime(names, (a / ad) * (c / cb), (b / cb) * (d / ad))
+
+    def __pow__(self, exponent: int) -> Scalar:
+        top, bottom = (self.p, self.q) if exponent >= 0 else (self.q, self.p)
+        return _coprime(self.names, top ** abs(exponent), bottom ** abs(exponent))
+
+    def __neg__(self) -> RationalFunction:
+        return RationalFunction(self.names, -self.p, self.q)
+
+    def __sub__(self, other: Operand) -> Scalar:
+        return self + -other
+
+    def __rsub__(self, other: Operand) -> Scalar:
+        return -self + other
+
+    def __truediv__(self, other: Operand) -> Scalar:
+        return self * (other**-1 if isinstance(other, RationalFunction) else ONE / other)
+
+    def __rtruediv__(self, other: Operand) -> Scalar:
+        return self**-1 * other
+
+    def __radd__(self, other: Operand) -> Scalar:
+        return self + other
+
+    def __rmul__(self, other: Operand) -> Scalar:
+        return self * other
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, RationalFunction):
+            return False
+        return self.names == other.names and self.p == other.p and self.q == other.q
+
+    def __hash__(self) -> int:
+        point = [3 + 4 * i for i in range(len(self.names))]
+        return hash((self.names, self.p(*point), self.q(*point)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_terms, (self.names, self.p.to_dict(), self.q.to_dict())
+
+    def __repr__(self) -> str:
+        return f"({self.p})/({self.q}) in {self.names}"
+
+
+Scalar: TypeAlias = fmpq | RationalFunction
+Operand: TypeAlias = int | fmpz | fmpq | RationalFunction
+_OPERANDS = (int, fmpz, fmpq, RationalFunction)
+
+
+def _from_terms(names: tuple[str, ...], top: Any, bottom: Any) -> RationalFunction:
+    ring = context(len(names))
+    return RationalFunction(names, ring.from_dict(top), ring.from_dict(bottom))
+
+
+def _coprime(names: tuple[str, ...], top: fmpz_mpoly, bottom: fmpz_mpoly) -> Scalar:
+    """top/bottom, which share no factor, in canonical form."""
+    if top.is_zero():
+        return fmpq()
+    if bottom.leading_coefficient() < 0:
+        top, bottom = -top, -bottom
+    used = tuple(name for name, a, b in zip(names, top.degrees(), bottom.degrees()) if a > 0 or b > 0)
+    if not used:
+        return fmpq(top.leading_coefficient(), bottom.leading_coefficient())
+    return RationalFunction(used, _renamed(top, names, used), _renamed(bottom, names, used))
+
+
+def parameter(name: str) -> RationalFunction:
+    return RationalFunction((name,), context(1).gen(0), context(1).constant(1))
+
+
+def names_of(value: Operand) -> tuple[str, ...]:
+    return value.names if isinstance(value, RationalFunction) else ()
+
+
+def all_names(values: Iterable[Operand]) -> tuple[str, ...]:
+    return tuple(sorted({n for v in values if isinstance(v, RationalFunction) for n in v.names}))
+
+
+def parts(value: Operand, names: tuple[str, ...]) -> tuple[Any, Any]:
+    """Numerator and denominator in the ring Z[names]: integers, if there are no names."""
+    if isinstance(value, RationalFunction):
+        return _renamed(value.p, value.names, names), _renamed(value.q, value.names, names)
+    number = fmpq(value)
+    if not names:
+        return number.p, number.q
+    ring = context(len(names))
+    return ring.constant(number.p), ring.constant(number.q)
+
+
+def integral(value: Operand, names: tuple[str, ...]) -> Any:
+    """A scalar known to lie in Z[names], as an element of that ring. FLINT raises if it does not."""
+    top, bottom = parts(value, names)
+    return top / bottom
+
+
+def quotient(top: Any, bottom: Any, names: tuple[str, ...]) -> Scalar:
+    """The inverse of `parts`, for any two elements of Z[names]."""
+    if not names:
+        return fmpq(top, bottom)
+    zero = context(len(names)).constant(0)
+    top, bottom = zero + top, zero + bottom
+    shared = top.gcd(bottom)
+    return _coprime(names, top / shared, bottom / shared)
+
+
+def split(value: Scalar) -> tuple[Scalar, Scalar]:
+    """Numerator and denominator, as scalars."""
+    names = names_of(value)
+    return quotient(value.p, 1, names), quotient(value.q, 1, names)
+
+
+def common_denominator(values: Iterable[Operand]) -> Scalar:
+    """The least polynomial whose product with each value is an integer polynomial."""
+    multiple: Scalar = ONE
+    for value in values:
+        multiple = multiple * split(multiple * value)[1]
+    return multiple
+
+
+def substitute(value: Scalar, settings: Mapping[str, Scalar]) -> Scalar:
+    """Replace parameters, all at once. Raises ZeroDivisionError at a pole."""
+    if not isinstance(value, RationalFunction) or not settings.keys() & set(value.names):
+        return value
+    point = [settings[name] if name in settings else parameter(name) for name in value.names]
+    return evaluate(value.p, point) / evaluate(value.q, point)  # type: ignore[no-any-return]
+
+
+def evaluate(polynomial: fmpz_mpoly, point: list[Any]) -> Any:
+    """A polynomial at a point whose coordinates lie in any ring that holds the rationals."""
+    total: Any = ZERO
+    for exponents, coefficient in polynomial.terms():
+        term: Any = fmpq(coefficient)
+        for base, exponent in zip(point, exponents):
+            if exponent:
+                term = term * base ** int(exponent)
+        total = total + term
+    return total
+
+
+def size(value: Scalar) -> tuple[int, int, int]:
+    """Terms, total degree and bits of the largest coefficient: what cost estimates rest on."""
+    if isinstance(value, fmpq):
+        return 1, 0, value.height_bits()
+    sides = value.p, value.q
+    bits = max(c.bit_length() for side in sides for c in side.coeffs())
+    return max(map(len, sides)), int(max(side.total_degree() for side in sides)), int(bits)

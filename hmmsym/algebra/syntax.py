@@ -1,0 +1,176 @@
+"""Reading arithmetic from text. Nothing is ever run: the grammar is all that there is.
+
+sum     = product {("+" | "-") product}
+product = signed {("*" | "/") signed}
+signed  = ("+" | "-") signed | atom [("**" | "^") signed]
+atom    = number | name | name "(" sum {"," sum} ")" | "Symbol('" name "')" | "(" sum ")"
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from flint import fmpq, fmpz
+
+from hmmsym.algebra.rational import Scalar, all_names, names_of, parameter, size
+from hmmsym.runtime import limits
+from hmmsym.runtime.errors import InputError, LimitError
+
+DEPTH = 100
+_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_NAME = r"[^\W\d]\w*"
+_TOKEN = re.compile(rf"Symbol\('({_NAME})'\)|({_NUMBER}|{_NAME}|\*\*|\S)")
+_TYPESET = str.maketrans("−–×·⋅", "--***")
+DECIMAL = re.compile(rf"[+-]?{_NUMBER}")
+
+
+@dataclass(frozen=True)
+class Operation:
+    """`+`, `*`, `**`, `neg` or `inv` on operands; or `f()`, a call of the function f."""
+
+    name: str
+    operands: tuple[Syntax, ...]
+
+
+Syntax = fmpq | str | Operation
+
+
+def plain(text: str) -> str:
+    """Text without typeset signs or outer spaces."""
+    return text.translate(_TYPESET).strip()
+
+
+def decimal(text: str) -> tuple[fmpq, int]:
+    """The exact value of a decimal, and its finest typed place."""
+    mantissa, _, exponent = text.lower().lstrip("+").partition("e")
+    whole, _, fraction = mantissa.partition(".")
+    shift = float(exponent or 0)
+    limits.EXPONENT.check(abs(shift))
+    places = len(fraction) - int(shift)
+    digits, scale = fmpz(whole + fraction), fmpz(10) ** abs(places)
+    return (fmpq(digits, scale) if places > 0 else fmpq(digits * scale)), places
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.tokens = ["", *reversed([quoted or token for quoted, token in _TOKEN.findall(plain(text))])]
+
+    def take(self, *options: str) -> str:
+        return self.tokens.pop() if self.tokens[-1] in options else ""
+
+    def expect(self, token: str) -> None:
+        found = self.tokens.pop()
+        if found == token:
+            return
+        if found == ",":
+            raise InputError("a comma is not a decimal point here: write 0.7, not 0,7")
+        if found == "(" or found[:1].isalnum():
+            raise InputError(f"an operator is missing before {found[:20]!r}: write 2*p, not 2p")
+        raise InputError(f"unexpected {found!r}" if found else "a bracket is not closed")
+
+    def sum(self, depth: int) -> Syntax:
+        terms = [self.product(depth)]
+        while sign := self.take("+", "-"):
+            term = self.product(depth)
+            terms.append(term if sign == "+" else Operation("neg", (term,)))
+        return terms[0] if len(terms) == 1 else Operation("+", tuple(terms))
+
+    def product(self, depth: int) -> Syntax:
+        factors = [self.signed(depth)]
+        while operator := self.take("*", "/"):
+            factor = self.signed(depth)
+            factors.append(factor if operator == "*" else Operation("inv", (factor,)))
+        return factors[0] if len(factors) == 1 else Operation("*", tuple(factors))
+
+    def signed(self, depth: int) -> Syntax:
+        if depth > DEPTH:
+            raise LimitError(f"past the limit of {DEPTH} levels of nesting. Write the expression flatter.")
+        if sign := self.take("+", "-"):
+            operand = self.signed(depth + 1)
+            return operand if sign == "+" else Operation("neg", (operand,))
+        base = self.atom(depth + 1)
+        return Operation("**", (base, self.signed(depth + 1))) if self.take("**", "^") else base
+
+    def atom(self, depth: int) -> Syntax:
+        token = self.tokens.pop()
+        if token == "(":
+            inner = self.sum(depth)
+            self.expect(")")
+            return inner
+        if DECIMAL.fullmatch(token):
+            return decimal(token)[0]
+        if not token.isidentifier():
+            raise InputError(f"unexpected {token[:20]!r}" if token else "the expression is incomplete")
+        if not self.take("("):
+            return token
+        arguments = [self.sum(depth)]
+        while self.take(","):
+            arguments.append(self.sum(depth))
+        self.expect(")")
+        return Operation(f"{token}()", tuple(arguments))
+
+
+def parse(text: str) -> Syntax:
+    limits.EXPRESSION_LENGTH.check(len(text))
+    parser = _Parser(text)
+    tree = parser.sum(0)
+    parser.expect("")
+    return tree
+
+
+def _afford(terms: float, degree: int, bits: float, variables: int) -> None:
+    limits.EXPONENT.check(degree)
+    limits.EXPRESSION_BITS.check(min(terms, math.comb(degree + variables, degree)) * (bits + 64))
+
+
+def _combined(name: str, a: Scalar, b: Scalar) -> Scalar:
+    (m, d, x), (n, e, y) = size(a), size(b)
+    if name == "*" or a.q != 1 or b.q != 1:
+        _afford(m * n, d + e, x + y, len(all_names([a, b])))
+    return a + b if name == "+" else a * b
+
+
+def raised(base: Scalar, exponent: Scalar) -> Scalar:
+    """A whole power, refused before it is computed if it would be too large."""
+    if not isinstance(exponent, fmpq) or exponent.q != 1:
+        raise InputError("an exponent must be a whole number")
+    n = abs(int(exponent.p))
+    limits.EXPONENT.check(n)
+    terms, degree, bits = size(base)
+    _afford(math.comb(terms + n - 1, n), degree * n, (bits + math.log2(terms)) * n, len(names_of(base)))
+    return base ** int(exponent.p)
+
+
+def _no_functions(call: Operation) -> Scalar:
+    raise InputError(
+        f"{call.name} is not allowed: only numbers, names, + - * / ** ^ and brackets are. "
+        "For a product, write the *"
+    )
+
+
+def value(tree: Syntax, function: Callable[[Operation], Scalar] = _no_functions) -> Scalar:
+    """Evaluate exactly. `function` gives calls their meaning."""
+    if isinstance(tree, fmpq):
+        return tree
+    if isinstance(tree, str):
+        return parameter(tree)
+    if tree.name.endswith("()"):
+        return function(tree)
+    operands = [value(operand, function) for operand in tree.operands]
+    try:
+        match tree.name:
+            case "neg":
+                return -operands[0]
+            case "inv":
+                return operands[0] ** -1
+            case "**":
+                return raised(*operands)
+    except ZeroDivisionError:
+        raise InputError("division by zero") from None
+    while len(operands) > 1:  # in pairs, so that a long sum costs n log n
+        paired = [_combined(tree.name, a, b) for a, b in zip(operands[::2], operands[1::2])]
+        operands = paired + operands[2 * len(paired) :]
+    return operands[0]

@@ -1,0 +1,1 @@
+"""The public functions. Each checks its arguments, chooses an engine and returns a result."""

@@ -1,0 +1,1 @@
+"""Closed forms for any alphabet: their derivation, evaluation and printed form."""

@@ -1,0 +1,1 @@
+"""The model, its checks and structure, and the ways to get one."""

@@ -1,0 +1,42 @@
+"""Whether two models describe one process."""
+
+import numpy as np
+
+from hmmsym.algebra.arrays import Array
+from hmmsym.model.hmm import HMM
+
+
+def _plainly_differ(p: HMM, q: HMM) -> bool:
+    """A quick test on a few words in floating point. It only ever spares the exact test."""
+    symbols = np.arange(p.alphabet_size)
+    probabilities = []
+    for model in (p.rounded, q.rounded):
+        vectors = np.tile(model.start[:, None], len(symbols))
+        for step in (0, 0, 1):
+            vectors = model.forward(vectors, np.roll(symbols, step))
+        probabilities.append(vectors.sum(axis=0))
+    return bool((abs(probabilities[0] - probabilities[1]) > 1e-9 * probabilities[0]).any())
+
+
+def same_process(p: HMM, q: HMM) -> bool:
+    """Decide exactly whether every word has one probability under both.
+
+    The joint forward vectors of all words span a space of dimension at most the sum of the state
+    counts, so it is enough to compare the words that enlarge it.
+    """
+    if p == q:
+        return True
+    if not p.parameters and not q.parameters and _plainly_differ(p, q):
+        return False
+    basis: list[tuple[int, Array]] = []
+    pending = [np.concatenate([p.initial, q.initial])]
+    for vector in pending:
+        if vector[: p.states].sum() != vector[p.states :].sum():
+            return False
+        reduced = vector
+        for pivot, row in basis:
+            reduced = reduced - row * reduced[pivot]
+        if (nonzero := np.flatnonzero(reduced)).size:
+            basis.append((nonzero[0], reduced / reduced[nonzero[0]]))
+            pending += list(np.concatenate([vector[: p.states] @ p.G, vector[p.states :] @ q.G], axis=1))
+    return True

@@ -1,0 +1,146 @@
+"""Model files: TOML and JSON, MATLAB's .mat and NumPy's .npz."""
+
+import difflib
+import json
+import re
+import tomllib
+import zipfile
+import zlib
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hmmsym.algebra.arrays import each
+from hmmsym.model.entries import located
+from hmmsym.model.foreign import as_model, optional
+from hmmsym.model.hmm import HMM
+from hmmsym.runtime import limits
+from hmmsym.runtime.errors import InputError, LimitError
+from hmmsym.runtime.writing import write
+from hmmsym.typeset import exact, text
+
+# Keys in lower case without underscores: our own, then hmmlearn's, R's and MATLAB's.
+_KEYS = {key: key for key in ("transition", "emission", "start", "symbols", "edges")} | {
+    "transmat": "transition", "emissionprob": "emission", "startprob": "start",
+    "transprobs": "transition", "emissionprobs": "emission", "startprobs": "start",
+    "trans": "transition", "emis": "emission",
+}  # fmt: skip
+
+
+def _unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise InputError(f"the key {key!r} is given twice")
+        table[key] = value
+    return table
+
+
+def _field(key: str) -> str:
+    plain = key.strip().lower().replace("_", "")
+    if plain not in _KEYS:
+        near = difflib.get_close_matches(plain, _KEYS, 1, 0.5)
+        advice = f"Did you mean {_KEYS[near[0]]!r}?" if near else f"Keys: {', '.join(list(_KEYS)[:5])}"
+        raise InputError(f"unknown key {key[:40]!r}. {advice}")
+    return _KEYS[plain]
+
+
+def from_table(table: Any, name: str = "") -> HMM:
+    """A model from the keys of a file."""
+    with located(name):
+        if not isinstance(table, Mapping):
+            raise InputError("expected a table with the keys `transition` and `emission`")
+        fields = _unique((_field(str(key)), value) for key, value in table.items())
+        matrices = fields.keys() & {"transition", "emission", "edges"}
+        if matrices not in ({"transition", "emission"}, {"edges"}):
+            found = ", ".join(sorted(matrices)) or "none of them"
+            raise InputError(f"a model needs `transition` and `emission`, or else `edges`; found {found}")
+        if isinstance(edges := fields.get("edges"), Mapping) and (
+            stray := [k for k in ("start", "symbols") if k in edges and np.ndim(edges[k][:1]) == 1]
+        ):
+            raise InputError(f"`{stray[0]}` is inside the table `edges`: move it above that heading")
+    return HMM.from_edges(**fields, name=name) if "edges" in fields else HMM(**fields, name=name)
+
+
+def to_table(model: HMM) -> dict[str, Any]:
+    """The inverse of `from_table`, with every entry as exact text."""
+    table = {k: each(lambda v: text.source(exact.scalar(v)), a).tolist() for k, a in model.arrays.items()}
+    return table if model.symbols is None else {"symbols": list(model.symbols), **table}
+
+
+def _parsed(source: str, is_json: bool) -> Any:
+    try:
+        if is_json:
+            return json.loads(source, parse_float=Decimal, object_pairs_hook=_unique)
+        return tomllib.loads(source, parse_float=Decimal)
+    except (json.JSONDecodeError, tomllib.TOMLDecodeError) as error:
+        where = re.search(r"line (\d+)", str(error))
+        line = "".join(source.splitlines()[int(where[1]) - 1 :][:1]) if where else ""
+        if bare := re.search(r"[\w.]+ */ *[\w.]+|(?<![\d])\.\d+|−[\d.]+", re.sub(r'"[^"]*"|#.*', "", line)):
+            raise InputError(f'{error}. Put expressions in quotes: "{bare[0]}"') from None
+        raise InputError(f"not valid {'JSON' if is_json else 'TOML'}: {error}") from None
+
+
+def read(path: Path) -> Any:
+    """The contents of a file, by its suffix. Any suffix but .json, .npz and .mat means TOML."""
+    suffix = path.suffix.lower()
+    with located(str(path)):
+        try:
+            limits.FILE_BYTES.check(path.stat().st_size)
+            if suffix == ".npz":
+                with zipfile.ZipFile(path) as archive:
+                    limits.FILE_BYTES.check(sum(member.file_size for member in archive.infolist()))
+                with np.load(path, allow_pickle=False) as arrays:
+                    return dict(arrays)
+            if suffix == ".mat":
+                return _matlab(path)
+            return _parsed(path.read_text(encoding="utf-8-sig"), suffix == ".json")
+        except OSError as error:
+            raise InputError(error.strerror or str(error)) from None
+        except UnicodeDecodeError:
+            raise InputError("it is not UTF-8 text: save it as UTF-8") from None
+        except RecursionError:
+            raise LimitError("its brackets nest too deeply: a model needs three levels at most") from None
+        except (ValueError, ArithmeticError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            if isinstance(error, InputError | LimitError):
+                raise
+            raise InputError(f"it cannot be read: {error}") from None
+
+
+def _matlab(path: Path) -> dict[str, Any]:
+    """TRANS and EMIS, ignoring the rest of the workspace."""
+    io = optional("scipy.io", "matlab")
+    try:
+        variables = {key.upper(): value for key, value in io.loadmat(path).items()}
+    except Exception as error:  # SciPy raises many kinds on a damaged file
+        raise InputError(f"it cannot be read: {error}. In MATLAB, save it with -v7") from None
+    if not {"TRANS", "EMIS"} <= variables.keys():
+        raise InputError("a .mat file must hold the variables TRANS and EMIS")
+    return {key: variables[key] for key in ("TRANS", "EMIS")}
+
+
+def load(path: str | PathLike[str]) -> HMM:
+    """Read a model. Reading never runs code."""
+    table = read(Path(path))
+    model = from_table(table, str(path))
+    # MATLAB's chain is in state 1 before it makes the move that leads to the first symbol.
+    return model.with_start(model.M[0]) if "TRANS" in table and Path(path).suffix.lower() == ".mat" else model
+
+
+def save(model: Any, path: str | PathLike[str]) -> None:
+    """Write a .toml or .json file that loads as an equal model."""
+    write(path, _dumps(to_table(as_model(model)), Path(path).suffix).encode())
+
+
+def _dumps(table: dict[str, Any], suffix: str) -> str:
+    if suffix.lower() == ".json":
+        return json.dumps(table, ensure_ascii=False) + "\n"
+    if suffix.lower() != ".toml":
+        raise InputError("models are saved as .toml or .json, which hold exact entries")
+    # A JSON array of strings is a TOML array too.
+    arrays = {key: json.dumps(value, ensure_ascii=False) for key, value in table.items()}
+    return "".join(f"{key} = {array}\n".replace('"], ["', '"],\n  ["') for key, array in arrays.items())

@@ -1,0 +1,89 @@
+"""Which words are possible: exact questions about the zeros of a pair of models.
+
+A node (x, S) is P's hidden state x with the set S of states that Q's belief allows, as a bit mask.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from hmmsym.model.hmm import HMM
+from hmmsym.runtime import limits
+
+Node = tuple[int, int]
+
+
+def mask(flags: Any) -> int:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def members(states: int) -> list[int]:
+    return [i for i in range(states.bit_length()) if states >> i & 1]
+
+
+class Automaton:
+    """A model with its probabilities forgotten."""
+
+    def __init__(self, model: HMM) -> None:
+        self.start = sum(1 << i for i in model.start_support)
+        self._emits = model.emits.astype(bool)
+        self._moves = model.G.astype(bool) if model.R is None else model.moves[None]
+        self.step = cache(self._step)
+
+    def _step(self, states: int, symbol: int) -> int:
+        """The states that can follow these on the symbol."""
+        rows = [i for i in members(states) if self._emits[i, symbol]]
+        return mask(self._moves[symbol % len(self._moves), rows].any(axis=0))
+
+    def symbols(self, state: int) -> list[int]:
+        return list(map(int, np.flatnonzero(self._emits[state])))
+
+
+class JointSupports:
+    """The graph of the nodes (x, S)."""
+
+    def __init__(self, p: HMM, q: HMM) -> None:
+        self.p, self.q = Automaton(p), Automaton(q)
+        self.roots = [(x, self.q.start) for x in members(self.p.start)]
+
+    def edges(self, node: Node) -> Iterator[tuple[int, Node]]:
+        x, states = node
+        for symbol in self.p.symbols(x):
+            after = self.q.step(states, symbol)
+            for target in members(self.p.step(1 << x, symbol)):
+                yield symbol, (target, after)
+
+
+def impossible_word(p: HMM, q: HMM) -> tuple[int, ...] | None:
+    """A shortest word that P can emit and Q cannot, if there is one.
+
+    Breadth-first search over Q's supports, each with the states of P that have not met it before.
+    This is inclusion of automata, exponential in Q's states at worst.
+    """
+    source, scorer = Automaton(p), Automaton(q)
+    if q.emits.astype(bool).all():
+        return None
+    seen = {scorer.start: source.start}
+    queue: deque[tuple[int, int, tuple[int, ...]]] = deque([(source.start, scorer.start, ())])
+    while queue:
+        sources, states, word = queue.popleft()
+        for symbol in range(p.alphabet_size):
+            targets = source.step(sources, symbol)
+            if not targets:
+                continue
+            after = scorer.step(states, symbol)
+            if not after:
+                return (*word, symbol)
+            if new := targets & ~seen.get(after, 0):
+                seen[after] = seen.get(after, 0) | new
+                limits.SUPPORTS.check(len(seen))
+                queue.append((new, after, (*word, symbol)))
+    return None
+
+
+def spelled(word: tuple[int, ...], *models: HMM) -> str:
+    alphabet = next((model.symbols for model in models if model.symbols), models[0].alphabet)
+    return ("" if all(len(s) == 1 for s in alphabet) else " ").join(alphabet[y] for y in word)

@@ -1,0 +1,1 @@
+"""Rates as numbers: exact cases, the transfer operator, bounds by words, sampling, and moments."""

@@ -1,0 +1,142 @@
+"""Proofs from any polynomial h, however it was found.
+
+On a box that the belief never leaves, the long-run mean of a cost f lies within sup|f + L h − h − c| of
+c; and if h is positive, the growth rate of L lies within sup|L h − ρ·h| / inf h of ρ. The supremum of such
+a residual r is bounded by its values on a grid, in ball arithmetic, and by its analyticity:
+
+    sup|r| ≤ Λ_1⋯Λ_d · max over the grid of |r|  +  Σ_i Λ_1⋯Λ_{i−1} · 4M·ρ_i^(−n_i) / (1 − 1/ρ_i),
+
+where Λ_i is the Lebesgue constant of n_i nodes, and M bounds the part of r that is not a polynomial while
+any one coordinate ranges over its Bernstein ellipse ρ_i. docs/methods.md has the full argument.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from flint import arb, fmpq
+
+from hmmsym.algebra import balls
+from hmmsym.algebra.arrays import Array
+from hmmsym.numeric import chebyshev
+from hmmsym.numeric.box import Strip
+from hmmsym.numeric.chebyshev import Grid
+from hmmsym.numeric.operator import Operator, Samples, Space
+from hmmsym.runtime.progress import track
+
+UNKNOWN = arb(0, math.inf)
+
+
+class _Ellipses:
+    """One height of strip, for every scorer."""
+
+    def __init__(self, strips: Sequence[Strip], terms: Array) -> None:
+        self.strips = strips
+        self.rhos = [rho for strip in strips for rho in strip.ellipses]
+        self.slopes = [float(rho.log()) for rho in self.rhos]
+        self.growth = balls.precise(np.ones(len(terms)))  # bounds on each term at the next belief
+        for image, wanted in zip((image for strip in strips for image in strip.images), terms.T):
+            self.growth *= np.array([image**k for k in range(wanted.max() + 1)])[wanted]
+        self.score = sum((balls.largest(strip.moduli) + strip.height for strip in strips), arb(0))
+
+    def weight(self, powers: Sequence[fmpq]) -> arb:
+        if not any(powers):
+            return arb(1)
+        return balls.largest(np.exp(sum(strip.moduli * arb(t) for strip, t in zip(self.strips, powers))))
+
+
+@lru_cache(maxsize=4)
+def _ellipses(space: Space) -> tuple[list[_Ellipses], Any]:
+    with balls.working_precision(8):
+        options = [_Ellipses(strips, space.terms) for strips in zip(*(box.strips for box in space.boxes))]
+        return options, balls.multiplier(np.array([option.growth for option in options]))
+
+
+def _grid(operator: Operator, h: Array, costly: bool, tolerance: arb) -> tuple[Grid, arb]:
+    """The smallest grid whose interpolation error is about the tolerance, and a bound on that error."""
+    options, growth = _ellipses(operator.space)
+    mass = arb(max(operator.source.sum(axis=(0, 2))))
+    sizes = growth(balls.precise(abs(h)))
+    least, best = operator.space.grid.counts, None
+    for option, size in zip(options, sizes):
+        bound = (mass * (option.weight(operator.powers) * balls.largest(size) + option.score * costly)).upper()
+        if not bound.is_finite():
+            continue
+        need = balls.nats(tolerance / bound) + 2 + 1.3 * len(least)
+        # Even counts, so that sources with similar h share a grid.
+        counts = [max(n, 2 * math.ceil((need - math.log(min(s, 1))) / s / 2)) for n, s in zip(least, option.slopes)]
+        if best is None or math.prod(counts) < best[0].size:
+            best = Grid(tuple(counts)), option, bound
+    if best is None:
+        return Grid(least), arb.pos_inf()
+    grid, option, bound = best
+    tail, norm = arb(0), arb(1)
+    for n, rho, lebesgue in zip(grid.counts, option.rhos, grid.lebesgue()):
+        tail += norm * 4 * bound * rho**-n / (1 - 1 / rho)
+        norm *= lebesgue
+    return grid, tail
+
+
+def _supremum(
+    operator: Operator,
+    h: Array,
+    costly: bool,
+    residual: Callable[[Samples, Any], Any],
+    tolerance: arb,
+    seconds: float,
+) -> arb:
+    grid, tail = _grid(operator, h, costly, tolerance / 2)
+    if not tail.is_finite() or operator.seconds(grid, solving=False) > seconds:
+        return arb.pos_inf()
+    lifted, sampled = operator.lift(h), arb(0)
+    for samples in track(operator.samples(grid, whole=False), "certifying"):
+        sampled = sampled.max(balls.largest(residual(samples, lifted)))
+    return (sampled * math.prod(grid.lebesgue(), start=arb(1)) + tail).upper()
+
+
+def _ball(centre: arb, radius: arb) -> arb:
+    return centre + arb(0, radius) if radius.is_finite() and centre.is_finite() else UNKNOWN
+
+
+def mean_cost(operator: Operator, h: Array, constant: arb, tolerance: arb, seconds: float) -> arb:
+    """A ball that holds the long-run mean of −log Q(y | w), for an operator with one scorer and power 0."""
+    offset = operator.lift(np.array([constant]))
+
+    def residual(samples: Samples, h: Any) -> Any:
+        return (
+            operator.apply(samples, None, h) - operator.expected(samples.scores[0]) - samples.evaluate(h) - offset
+        )
+
+    return _ball(constant, _supremum(operator, h, True, residual, tolerance, seconds))
+
+
+def _infimum(operator: Operator, h: Array) -> arb:
+    """A lower bound on h: its least value on a grid in the angles, less what its slopes allow between.
+
+    In θ = arccos t, T_k is cos kθ, and the nodes are evenly spaced, within π/2n of every angle.
+    """
+    terms, coefficients = operator.space.terms, balls.precise(h)
+    least = min((column[0] - abs(column[1:]).sum()).lower() for column in coefficients.T)
+    dimension = terms.shape[1]
+    if dimension and not least > min(coefficients[0]) / 8:
+        grid = Grid((int((2e6 / len(terms)) ** (1 / dimension)) + 1,) * dimension)
+        nodes = [balls.Balls.of(grid.cosines(i))[grid.places(i, slice(None), [1])] for i in range(dimension)]
+        values = chebyshev.values(balls.join(nodes), terms, balls.Balls.of(np.ones((grid.size, 1))))
+        slope = balls.largest(terms.sum(axis=1).astype(object) @ abs(coefficients))
+        sampled = min(map(arb.lower, (values @ balls.Balls.of(coefficients)).arbs().flat))
+        least = max(least, (sampled - slope * arb.pi() / (2 * grid.counts[0])).lower())
+    return arb(least)
+
+
+def growth_rate(operator: Operator, h: Array, value: arb, tolerance: arb, seconds: float) -> arb:
+    """A ball that holds the spectral radius of the operator."""
+    least, factor = _infimum(operator, h), operator.lift(np.array([value]))
+    if not least > 0:
+        return UNKNOWN
+
+    def residual(samples: Samples, h: Any) -> Any:
+        return operator.apply(samples, operator.weights(samples), h) - samples.evaluate(h) * factor
+
+    return _ball(value, (_supremum(operator, h, False, residual, tolerance * least, seconds) / least).upper())

@@ -1,0 +1,60 @@
+"""Polynomials that nearly solve the operator's equations. They are proposals: `certificate` judges them."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from hmmsym.algebra import balls
+from hmmsym.algebra.arrays import Array, floats
+from hmmsym.numeric import refinement
+from hmmsym.numeric.operator import Operator, Samples
+
+
+class Collocation:
+    """The operator on its own polynomials: sample on their grid, apply, and project back."""
+
+    def __init__(self, operator: Operator, samples: Samples | None = None) -> None:
+        self.operator, grid = operator, operator.space.grid
+        self.samples = samples or next(operator.samples(grid, whole=True))
+        self.weights = operator.weights(self.samples)
+        self.projection = grid.projection(operator.space.terms)
+        self.shape = len(self.projection), operator.source.shape[1]
+
+    def _matrix(self) -> Array:
+        tables = [table for table, _ in self.samples.steps]
+        if self.weights:
+            tables = [table * balls.midpoints(weight) for table, weight in zip(tables, self.weights)]
+        blocks = np.tensordot(
+            self.projection @ np.array(tables), floats(self.operator.source).astype(float), (0, 0)
+        )
+        return blocks.swapaxes(1, 2).reshape(self.shape[0] * self.shape[1], -1)
+
+    def _images(self, h: Any) -> tuple[Any, Any]:
+        return self.operator.apply(self.samples, self.weights, h), self.samples.evaluate(h)
+
+    @cached_property
+    def _poisson_system(self) -> Array:
+        matrix = self._matrix()
+        matrix -= np.identity(len(matrix))
+        system = refinement.bordered(matrix, 1.0 * (np.arange(len(matrix)) < self.shape[1]), 0)
+        return system if self.operator.lift is balls.Balls.of else np.linalg.inv(system)
+
+    def poisson(self, cost: Any) -> tuple[Array, arb]:
+        """h and c with cost + L h − h − c near 0. The cost is given at [point, x]."""
+        if self.operator.lift is balls.Balls.of:
+            h = np.linalg.solve(self._poisson_system, -(self.projection @ cost.mid).ravel())
+            constant, h[0] = arb(h[0]), 0
+            return h.reshape(self.shape), constant
+        return refinement.refine(
+            self._poisson_system, 0, balls.precise(np.zeros(self.shape)), arb(0), self._images,
+            lambda moved, kept, constant: cost + moved - kept - constant, self.projection.__matmul__,
+        )  # fmt: skip
+
+    def eigenfunction(self) -> tuple[Array, arb]:
+        """h and ρ with L h − ρ·h near 0, for the leading eigenvalue."""
+        pair = refinement.Eigenpair(self._matrix())
+        if self.operator.lift is balls.Balls.of:
+            return pair.vector.reshape(self.shape), arb(pair.value)
+        return pair.refined(self.shape, self._images, self.projection.__matmul__)

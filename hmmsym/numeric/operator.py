@@ -1,0 +1,166 @@
+"""The transfer operator of P's hidden state x and the beliefs w of one or two scoring models:
+
+    (L h)(x, w) = Σ_y Π_b Q_b(y | w_b)^(t_b) · Σ_x' G^P_y(x, x') · h(x', w after y).
+
+With every t_b = 0 it is the chain's transition operator, which gives rates, variances and interior series.
+Other powers give moments and Rényi rates. It acts on polynomials h, at [term, x], sampled on a grid.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from flint import ctx, fmpq
+
+from hmmsym.algebra import balls
+from hmmsym.algebra.arrays import Array
+from hmmsym.algebra.balls import Balls, Lift
+from hmmsym.numeric import chebyshev
+from hmmsym.numeric.box import Box
+from hmmsym.numeric.chebyshev import Grid
+
+_CHUNK = 200_000  # table entries held at once where a table is used only once
+_SMALL = 20_000  # entries of a table in doubles that is worth keeping for the next source
+_MOST_UNKNOWNS = 6000
+
+
+@dataclass(frozen=True)
+class Space:
+    """The polynomials on the product of the boxes whose terms are expected to exceed exp(−level)."""
+
+    boxes: tuple[Box, ...]
+    level: float
+
+    @cached_property
+    def slopes(self) -> tuple[float, ...]:
+        """The coefficients of a function analytic in a strip of height near π fall by these logarithms."""
+        return tuple(math.asinh(2.9 / r) for box in self.boxes for r in box.radius)
+
+    @property
+    def terms(self) -> Array:
+        return chebyshev.degrees(self.slopes, self.level)
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(tuple(int(self.level / slope) + 1 for slope in self.slopes))
+
+
+class Samples:
+    """Q's steps at some points of a grid: what the operator needs, whatever P and the powers are.
+
+    `matrices` are the scorers' own by default. Given as series in a parameter, they give series.
+    """
+
+    def __init__(self, space: Space, grid: Grid, rows: slice, lift: Lift, matrices: Sequence[Any] = ()) -> None:
+        self.terms, self.one = space.terms, lift(np.ones((len(range(grid.size)[rows]), 1)))
+        self.here = self.one
+        self.scores: list[list[Any]] = []  # log Q_b(y | w), at [b][y], as columns
+        images, i = [], 0
+        for box, steps in zip(space.boxes, matrices or [lift(box.matrices) for box in space.boxes]):
+            odds = [self.one]
+            for centre, radius in zip(box.centre, box.radius):
+                cosines = grid.cosines(i)
+                odds.append(
+                    lift(np.exp(cosines[1 : 2 * grid.counts[i] : 2] * radius + centre))[
+                        grid.places(i, rows, [1]) // 2
+                    ]
+                )
+                factor = lift(cosines)[grid.places(i, rows, self.terms[:, i])]
+                self.here, i = self.here * factor if i else factor, i + 1
+            beliefs, total = balls.join(odds), lift(np.ones((len(odds), 1)))
+            moved = [beliefs @ steps[y] for y in range(len(box.matrices))]
+            mass = beliefs @ total
+            self.scores.append([balls.apply(np.log, (v @ total) / mass) for v in moved])
+            images.append(
+                [(balls.apply(np.log, v[:, 1:] / v[:, :1]) - lift(box.centre)) / lift(box.radius) for v in moved]
+            )
+        self.images = [balls.join(points) for points in zip(*images)]
+
+    def tables(self) -> Iterator[Any]:
+        """For each symbol, the terms at the beliefs that it leads to."""
+        return (chebyshev.values(points, self.terms, self.one) for points in self.images)
+
+    @cached_property
+    def steps(self) -> list[tuple[Array, Any]]:
+        """Each table in doubles, and as a multiplier."""
+        return [(balls.midpoints(table), balls.multiplier(table)) for table in self.tables()]
+
+    @cached_property
+    def evaluate(self) -> Any:
+        """From coefficients to values at the points."""
+        return balls.multiplier(self.here)
+
+
+@lru_cache(maxsize=16)
+def _kept(space: Space, grid: Grid) -> Samples:
+    return Samples(space, grid, slice(None), Balls.of)
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    source: Array  # G^P, exact, at [y, x, x']
+    powers: tuple[fmpq, ...]
+    space: Space
+    lift: Lift
+
+    @cached_property
+    def transposed(self) -> Any:
+        return self.lift(self.source.swapaxes(1, 2))
+
+    @cached_property
+    def emits(self) -> Any:
+        return self.lift(self.source.sum(axis=2)[:, None, :])
+
+    def seconds(self, grid: Grid, solving: bool) -> float:
+        """A rough price for one pass over a grid, in seconds of one core, and for a solve on it."""
+        dimension, symbols, states = len(grid.counts), len(self.source), len(self.source[0])
+        terms = math.prod(n + (dimension - 1) / 2 for n in self.space.grid.counts) / math.factorial(dimension)
+        fast, entries = self.lift is Balls.of, grid.size * terms * (symbols + 1)
+        each = 1.5e-8 * max(dimension, 2) if fast else 4e-7 * max(dimension, 2) + 5e-7 * (ctx.prec / 1000) ** 1.6
+        price = entries * each * (1 + states / 20) + grid.size * symbols * (dimension + 1) * 6e-6
+        if not solving:
+            return price
+        if terms * states > _MOST_UNKNOWNS or entries * (30 if fast else 150 + ctx.prec / 8) > 3e9:
+            return math.inf
+        refining = 0 if fast else entries * states * ctx.prec / 40 * (3e-8 + ctx.prec * 2e-11)
+        return price + refining + (entries * terms + (terms * states) ** 3) / 2e10
+
+    def samples(self, grid: Grid, whole: bool) -> Iterator[Samples]:
+        entries = grid.size * len(self.space.terms)
+        if self.lift is Balls.of and entries <= _SMALL:
+            yield _kept(self.space, grid)
+            return
+        step = grid.size if whole else max(1, _CHUNK * grid.size // entries)
+        for first in range(0, grid.size, step):
+            yield Samples(self.space, grid, slice(first, first + step), self.lift)
+
+    def weights(self, samples: Samples) -> list[Any] | None:
+        """Π_b Q_b(y | w_b)^(t_b) for each symbol, or None if every power is 0."""
+        if not any(self.powers):
+            return None
+        return [balls.apply(np.exp, exponent) for exponent in self.combined(samples, self.powers)]
+
+    def combined(self, samples: Samples, multiples: Sequence[fmpq]) -> list[Any]:
+        """Σ_b multiple_b · log Q_b(y | w_b) for each symbol."""
+        column = self.lift(np.array([[m] for m in multiples], dtype=object))
+        return [balls.join(scores) @ column for scores in zip(*samples.scores)]
+
+    def expected(self, columns: Sequence[Any]) -> Any:
+        """The mean, given x, of a function of the belief and the next symbol."""
+        return total(column * self.emits[y] for y, column in enumerate(columns))
+
+    def apply(self, samples: Samples, weights: list[Any] | None, h: Any) -> Any:
+        """L h at the points, at [point, x]."""
+        parts = (multiply(h @ self.transposed[y]) for y, (_, multiply) in enumerate(samples.steps))
+        return total(parts if weights is None else (part * weight for part, weight in zip(parts, weights)))
+
+
+def total(terms: Any) -> Any:
+    """A sum that needs no zero of its own kind."""
+    first, *rest = terms
+    return sum(rest, first)

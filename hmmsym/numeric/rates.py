@@ -1,0 +1,153 @@
+"""A finite rate by the best method that applies: exact, then certified, then sampled."""
+
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+from flint import arb, ctx
+
+from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.rational import ZERO
+from hmmsym.model import pair
+from hmmsym.model.equivalence import same_process
+from hmmsym.model.hmm import HMM
+from hmmsym.numeric import resolution, sampling, structure, words
+from hmmsym.numeric.certificate import UNKNOWN
+from hmmsym.numeric.outcome import Goal, Outcome
+from hmmsym.numeric.structure import Piece, Plan, Product
+from hmmsym.runtime.errors import HypothesisError
+
+Seed = int | tuple[int, ...]
+METHODS = "exact", "operator", "words", "sampling"
+_PATIENT = 40.0  # seconds for words and sampling, whose cost grows as a power of 1/error
+
+
+def is_zero(p: HMM, q: HMM) -> bool:
+    """Whether P and Q are one process, or become one as they forget their starts."""
+    if same_process(p, q):
+        return True
+    forgetful = structure.forgets(q) and len(p.closed_classes) == 1
+    started = p.given_start is not None or q.given_start is not None
+    return forgetful and started and same_process(structure.steady(p), structure.steady(q))
+
+
+def _least(pieces: list[Piece]) -> LogLinear | None:
+    values = [piece for piece in pieces if isinstance(piece, LogLinear)]
+    if len(values) < len(pieces) or any((value - values[0]).names for value in values):
+        return None
+    return reduce(lambda a, b: b if (b - a).ball(20) < 0 else a, values)
+
+
+def _exact(plans: list[tuple[int, Plan]]) -> LogLinear | None:
+    terms = [(_least(pieces), weight * sign) for sign, plan in plans for weight, pieces in plan]
+    known = [least * weight for least, weight in terms if least is not None]
+    return LogLinear.total(known) if len(known) == len(terms) else None
+
+
+def _tighter(a: arb, b: arb) -> arb:
+    return b if not a.is_finite() else a if not b.is_finite() else a.intersection(b)
+
+
+class _Run:
+    def __init__(self, goal: Goal, method: str | None, seed: Seed, shares: int) -> None:
+        self.tolerance, self.seconds, self.method = goal.tolerance / shares, goal.seconds / shares, method
+        self.proof_seconds = self.seconds if method else goal.proof_seconds / shares
+        self.quick = goal.quick
+        self.rng = np.random.default_rng(seed)
+        self.used: dict[str, None] = {}
+        self.known: dict[int, arb] = {}
+
+    def _reached(self, ball: arb) -> bool:
+        return bool(ball.rad() <= self.tolerance)
+
+    def _by_words(self, p: HMM, q: HMM, ball: arb) -> arb:
+        if self.method not in (None, "words") or self._reached(ball):
+            return ball
+        bounds = words.cross_entropy(p, q, self.tolerance, min(self.proof_seconds, _PATIENT), thorough=False)
+        if self.method and not self._reached(bounds):
+            bounds = _tighter(bounds, words.cross_entropy(p, q, self.tolerance, self.quick, thorough=True))
+        if bounds.rad() < ball.rad():
+            self.used["bounds by words"] = None
+        return _tighter(ball, bounds)
+
+    def _certified(self, piece: Product) -> arb:
+        ball = UNKNOWN
+        if self.method in (None, "operator"):
+            ball = resolution.cross_entropy(piece.source, piece.scorer, self.tolerance, self.proof_seconds)
+            if ball.is_finite():
+                self.used["transfer operator"] = None
+        self.known[id(piece)] = self._by_words(piece.source, piece.scorer, ball)
+        return self.known[id(piece)]
+
+    def sampled(self, p: HMM, q: HMM, divergence: bool, shares: int = 1) -> arb:
+        tolerance, seconds = float(self.tolerance * shares), min(self.seconds * shares, _PATIENT)
+        return arb(*sampling.rate(p, q, divergence, tolerance, seconds, self.rng))
+
+    def _estimated(self, piece: Product) -> arb:
+        known = self.known.get(id(piece), UNKNOWN)
+        return known if self._reached(known) else self.sampled(piece.source, piece.scorer, False)
+
+    @staticmethod
+    def _combined(plan: Plan, evaluate: Callable[[Product], arb]) -> arb:
+        total = arb(0)
+        for weight, pieces in plan:
+            costs = [p.ball(ctx.prec) if isinstance(p, LogLinear) else evaluate(p) for p in pieces]
+            total += reduce(arb.min, costs) * arb(weight) if all(c.is_finite() for c in costs) else UNKNOWN  # type: ignore[arg-type]
+        return total
+
+    def certified(self, p: HMM, q: HMM, plan: Plan | None) -> arb:
+        ball = UNKNOWN if plan is None else self._combined(plan, self._certified)
+        # Bounds by words hold for the models as they are too, and for the entropy they always converge.
+        return self._by_words(p, q, ball) if plan is None or (p == q and not structure.forgets(p)) else ball
+
+    def estimated(self, plan: Plan) -> arb:
+        return self._combined(plan, self._estimated)
+
+
+def _plan(p: HMM, q: HMM) -> Plan | None:
+    try:
+        return structure.plan(p, q)
+    except structure.TooLargeError:
+        return None
+
+
+def shared_entropy(p: HMM, goal: Goal) -> arb:
+    """A certified entropy for use in many divergences, or UNKNOWN if sampling is the better way to them."""
+    ball = _Run(goal, None, 0, 2).certified(p, p, _plan(p, p))
+    return ball if _beats_sampling(ball, goal) else UNKNOWN
+
+
+def _beats_sampling(ball: arb, goal: Goal) -> bool:
+    return bool(ball.rad() <= goal.tolerance.max(arb(1e-6)))
+
+
+def rate(parts: pair.Parts, goal: Goal, method: str | None, seed: Seed, entropy: arb | None = None) -> Outcome:
+    """Σ sign · C(P, Q), where no word of P is impossible for Q. Call it inside `working_precision`."""
+    _, p, q = parts[0]
+    divergence = len(parts) == 2
+    if divergence and method in (None, "exact") and is_zero(p, q):
+        return Outcome(arb(0), "the models describe one process", exact=LogLinear(ZERO))
+    plans = [_plan(a, b) for _, a, b in parts]
+    complete = [(sign, plan) for (sign, _, _), plan in zip(parts, plans) if plan is not None]
+    if method in (None, "exact") and len(complete) == len(parts) and (exact := _exact(complete)) is not None:
+        return Outcome(UNKNOWN if exact.names else exact.ball(ctx.prec), "finitely many beliefs", exact=exact)
+    pair.require_numbers(p, q)
+
+    run = _Run(goal, method, seed, len(parts))
+    if entropy is None:
+        entropy = run.certified(p, p, plans[1]) if divergence else arb(0)
+    bounds = run.certified(p, q, plans[0]) - entropy if entropy.is_finite() else UNKNOWN
+    if method == "sampling" or (method is None and not _beats_sampling(bounds, goal)):
+        if structure.forgets(q) and len(p.closed_classes) == 1:
+            source = structure.steady(p)
+            estimate = run.sampled(source, source if p == q else q, divergence, len(parts))
+        elif len(complete) < len(parts):
+            estimate = run.sampled(p, q, divergence, len(parts))
+        else:
+            estimate = sum((run.estimated(plan) * sign for sign, plan in complete), arb(0))
+        better = estimate.rad() <= goal.tolerance or 3 * estimate.rad() < bounds.rad()
+        if method == "sampling" or better or not bounds.is_finite():
+            return Outcome(estimate, "sampling", estimated=True)
+    if method == "exact" or not bounds.is_finite():
+        raise HypothesisError(f"the method {method!r} does not apply to these models: leave the choice to hmmsym")
+    return Outcome(bounds, " and ".join(run.used) or "finitely many beliefs")

@@ -1,0 +1,201 @@
+"""Split a cross-entropy rate into pieces on which Q's belief forgets its start.
+
+P's state with the support of Q's belief is a finite Markov chain, on *nodes* (x, S). The rate averages
+over its closed classes. Within one, follow a single path i of Q as well, on *tracks* (x, S, i). Q's
+matrices are block triangular in the communicating classes of tracks, so Q's likelihood grows like that
+of its best block. A block that some word empties counts for nothing; one where each track has one
+successor has an exact rate; and any other is a product of random matrices for the numeric engines.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+
+from hmmsym.algebra import chains
+from hmmsym.algebra.arrays import Array
+from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.rational import ONE, ZERO, Scalar
+from hmmsym.model.hmm import HMM
+from hmmsym.model.supports import JointSupports, Node, mask, members
+
+_MOST_NODES, _MOST_STEPS = 400, 10**6  # of the analysis; past these it is given up
+_MOST_EXACT = 100  # symbols or states in an exact formula
+
+Track = tuple[Node, int]
+
+
+@dataclass(frozen=True)
+class Product:
+    """The rate at which `scorer`'s matrices shrink a positive vector, on words from a stationary `source`."""
+
+    source: HMM
+    scorer: HMM
+
+
+Piece = LogLinear | Product
+Plan = list[tuple[Scalar, list[Piece]]]  # the rate is Σ weight · (the least of the pieces)
+
+
+class TooLargeError(Exception):
+    """The chain of supports is too large to analyse."""
+
+
+@lru_cache(maxsize=256)
+def forgets(q: HMM) -> bool:
+    """Whether every belief of Q soon becomes positive and stays so, whatever possible symbols follow."""
+    if q.R is None:
+        positive = q.G.astype(bool)
+        return bool((positive.all(axis=2) == positive.any(axis=2)).all() and q.moves.all())
+    reach = q.moves.astype(float)
+    for _ in range(2 * q.states.bit_length() if q.R.astype(bool).all() else 0):
+        reach = np.sign(reach @ reach)
+    return bool(reach.all())
+
+
+@lru_cache(maxsize=256)
+def _after_one_symbol(q: HMM) -> list[Array | None] | None:
+    """Q's law of the next symbol after each symbol, if that is all that it depends on."""
+    if (q.emits == q.emits[0]).all():
+        return [q.emits[0]] * q.alphabet_size
+    laws: list[Array | None] = []
+    for y, column in enumerate(q.emits.T):
+        rows = (q.M[i] if q.R is not None else q.G[y, i] / column[i] for i in np.flatnonzero(column))
+        belief = next(rows, None)
+        if any((row != belief).any() for row in rows):
+            return None
+        laws.append(None if belief is None else belief @ q.emits)
+    return laws
+
+
+def _markov_rate(p: HMM, laws: list[Array | None]) -> LogLinear:
+    law = p.long_run
+    pairs = ((law * p.R.T) @ p.M if p.R is not None else law @ p.G) @ p.emits
+    return LogLinear.of(ZERO, [t for after, row in zip(laws, pairs) if after is not None for t in zip(after, -row)])
+
+
+@lru_cache(maxsize=256)
+def steady(p: HMM, which: int = 0) -> HMM:
+    """P on one of its closed classes, from its stationary law."""
+    states = p.closed_classes[which]
+    if len(states) == p.states and p.given_start is None:
+        return p
+    if p.R is None:
+        return p.rebuilt(edges=p.G[:, states][:, :, states], start=None)
+    return p.rebuilt(transition=p.M[np.ix_(states, states)], emission=p.R[states], start=None)
+
+
+def _by_last_state(q: HMM) -> HMM:
+    """The same process, on the state that emitted the last symbol, if the symbols then determine the path."""
+    if q.R is None or (q.moves.astype(int) @ q.R.astype(bool)).max() > 1:
+        return q
+    edges = np.vstack([q.M, q.initial]) * q.R.T[:, None, :]
+    return HMM.from_edges(np.insert(edges, q.states, ZERO, axis=2), [0] * q.states + [1])
+
+
+class _Chain:
+    """The nodes that the start reaches, with their edges (symbol, node, probability)."""
+
+    def __init__(self, p: HMM, q: HMM) -> None:
+        if max(p.states, q.states) ** 2 * p.alphabet_size > _MOST_STEPS:
+            raise TooLargeError
+        self.q, graph = q, JointSupports(p, q)
+        self.nodes, self.index = list(graph.roots), {node: k for k, node in enumerate(graph.roots)}
+        self.edges: dict[Node, list[tuple[int, Node, Scalar]]] = {}
+        steps = 0
+        for node in self.nodes:
+            self.edges[node] = [(y, after, p.G[y, node[0], after[0]]) for y, after in graph.edges(node)]
+            for _, after, _ in self.edges[node]:
+                steps += node[1].bit_count() * after[1].bit_count()
+                if self.index.setdefault(after, len(self.nodes)) == len(self.nodes):
+                    self.nodes.append(after)
+            if len(self.nodes) > _MOST_NODES or steps > _MOST_STEPS:
+                raise TooLargeError
+        self.targets = [[mask(row) for row in matrix] for matrix in q.G.astype(bool)]
+        self.start = np.array([*p.initial[p.start_support], *[ZERO] * (len(self.nodes) - len(graph.roots))])
+
+    def plan(self) -> Plan:
+        matrix = np.full((len(self.nodes),) * 2, ZERO, dtype=object)
+        for node, edges in self.edges.items():
+            for _, after, probability in edges:
+                matrix[self.index[node], self.index[after]] += probability
+        moves = matrix.astype(bool)
+        closed = chains.closed_classes(moves, range(len(moves)))
+        weights = chains.absorption(matrix, self.start, moves, closed)
+        return [(w, list(self._pieces([self.nodes[k] for k in c]))) for w, c in zip(weights, closed)]
+
+    def _successors(self, track: Track) -> Iterator[Track]:
+        node, i = track
+        return ((after, j) for y, after, _ in self.edges[node] for j in members(self.targets[y][i]))
+
+    def _pieces(self, nodes: list[Node]) -> Iterator[Piece]:
+        for block in chains.components([(n, i) for n in nodes for i in members(n[1])], self._successors):
+            fibres = dict.fromkeys(nodes, 0)
+            for node, i in block:
+                fibres[node] |= 1 << i
+            if not self._survives(fibres):
+                continue
+            widths = (
+                (self.targets[y][i] & fibres[after]).bit_count() for n, i in block for y, after, _ in self.edges[n]
+            )
+            yield self._exact(block, fibres) if set(widths) == {1} else self._product(fibres)
+
+    def _survives(self, fibres: dict[Node, int]) -> bool:
+        """Whether no word of P empties the block."""
+
+        @cache
+        def image(states: int, y: int) -> int:
+            return int(np.bitwise_or.reduce([self.targets[y][i] for i in members(states)], dtype=object))
+
+        pending = [next(iter(fibres.items()))]
+        seen = set(pending)
+        for node, states in pending:
+            if not states:
+                return False
+            new = {(after, image(states, y) & fibres[after]) for y, after, _ in self.edges[node]} - seen
+            seen |= new
+            pending += new
+            if len(seen) > 100 * _MOST_NODES:
+                raise TooLargeError
+        return True
+
+    def _exact(self, block: list[Track], fibres: dict[Node, int]) -> LogLinear:
+        if len(block) > _MOST_NODES:
+            raise TooLargeError
+        place = {track: k for k, track in enumerate(block)}
+        matrix, costs = np.full((len(block),) * 2, ZERO, dtype=object), []
+        for (node, i), k in place.items():
+            for y, after, probability in self.edges[node]:
+                (j,) = members(self.targets[y][i] & fibres[after])
+                matrix[k, place[after, j]] += probability
+                costs.append((k, probability, self.q.G[y, i, j]))
+        law = chains.stationary(matrix)
+        return LogLinear.of(ZERO, [(score, -law[k] * probability) for k, probability, score in costs])
+
+    def _product(self, fibres: dict[Node, int]) -> Product:
+        """The block as a pair of models, whose symbols also tell which of Q's states are in play."""
+        place = {node: k for k, node in enumerate(fibres)}
+        sources: dict[tuple[int, int, int], Array] = {}
+        for node in fibres:
+            for y, after, probability in self.edges[node]:
+                if (symbol := (fibres[node], y, fibres[after])) not in sources:
+                    sources[symbol] = np.full((len(place),) * 2, ZERO, dtype=object)
+                sources[symbol][place[node], place[after]] += probability
+        width = max(states.bit_count() for states in fibres.values())
+        scorers = np.full((len(sources), width, width), ZERO, dtype=object)
+        for matrix, (rows, y, columns) in zip(scorers, sources):
+            block = self.q.G[y][np.ix_(members(rows), members(columns))]
+            matrix[: block.shape[0], : block.shape[1]] = block
+        return Product(HMM.from_edges(list(sources.values())), HMM.weighted(scorers))
+
+
+def plan(p: HMM, q: HMM) -> Plan:
+    """The pieces of C(P, Q), which must be finite. Raises TooLargeError if they cannot be found."""
+    if max(p.states, p.alphabet_size) <= _MOST_EXACT and (laws := _after_one_symbol(q)):
+        return [(ONE, [_markov_rate(p, laws)])]
+    if not forgets(q):
+        return _Chain(p, _by_last_state(q)).plan()
+    closed = p.closed_classes
+    weights = chains.absorption(p.M, p.initial, p.moves, closed) if len(closed) > 1 else [ONE]
+    return [(weight, [Product(steady(p, which), q)]) for which, weight in enumerate(weights)]

@@ -1,0 +1,125 @@
+"""Whole moments E_P[Q(Y_1..Y_n)^k] (Karan 2.16 to 2.23), by the symmetric power.
+
+The k copies of Q in Karan's Kronecker power are interchangeable, so it is enough to follow the moments
+m[x, α] = E[1{x}·v^α] of Q's forward vector v, over |α| = k. With s states that is C(k + s − 1, k) rows for
+each x, in place of s^k.
+"""
+
+import math
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+from flint import arb
+
+from hmmsym.algebra import balls
+from hmmsym.algebra.arrays import Array, cleared, filled, ring_product
+from hmmsym.algebra.monomials import monomials
+from hmmsym.algebra.rational import Scalar, all_names, quotient, size
+from hmmsym.model.hmm import HMM
+from hmmsym.numeric.perron import KroneckerSum
+from hmmsym.numeric.refinement import Eigenpair
+from hmmsym.runtime import limits
+from hmmsym.runtime.errors import HypothesisError
+from hmmsym.runtime.progress import track
+
+
+def rows(p: HMM, q: HMM, k: int) -> int:
+    return p.states * math.comb(k + q.states - 1, q.states - 1)
+
+
+def _exponents(states: int, k: int) -> list[tuple[int, ...]]:
+    return [(k - sum(e), *e) for e in monomials(states - 1, k).exponents]
+
+
+def _powers(vector: Array, k: int) -> Array:
+    """v^α, for each α."""
+    terms = (math.prod((v**a for v, a in zip(vector, e)), start=1) for e in _exponents(len(vector), k))
+    return np.fromiter(terms, object)
+
+
+def _multinomials(states: int, k: int) -> Array:
+    """(Σ v)^k = Σ_α multinomial(α)·v^α."""
+    return np.array(
+        [math.factorial(k) // math.prod(map(math.factorial, e)) for e in _exponents(states, k)], dtype=object
+    )
+
+
+def symmetric_power(matrix: Array, k: int) -> Array:
+    """S with (v·matrix)^α = Σ_β S[α, β]·v^β. Each row is an earlier one times a linear form."""
+    states, zero = len(matrix), matrix.flat[0] * 0
+    columns = monomials(states - 1, k)
+    shifts = [columns.times(columns.unit(i - 1)) for i in range(states)]
+    table = filled((1, 1), zero + 1)
+    for degree in range(1, k + 1):
+        blocks = []
+        for j in range(states):
+            parents = table[len(table) - math.comb(degree - 1 + states - 1 - j, degree - 1) :]
+            blocks.append(filled((len(parents), columns.count(degree)), zero))
+            for i, places in enumerate(shifts):
+                blocks[-1][:, places[: table.shape[1]]] += parents * matrix[i, j : j + 1]
+        table = np.vstack(blocks)
+    return table
+
+
+def _steps(q: HMM, k: int, convert: Callable[[Array], Array]) -> list[Array]:
+    if q.R is None:
+        return [symmetric_power(matrix, k) for matrix in convert(q.G)]
+    shared = symmetric_power(convert(q.M), k)
+    return [shared * _powers(column, k) for column in convert(q.R).T]
+
+
+def moment(p: HMM, q: HMM, k: int, n: int) -> Scalar:
+    """Exactly, in n steps of integer or polynomial matrix products."""
+    limits.MOMENT_ROWS.check(rows(p, q, k))
+    names = all_names([*p.values(), *q.values()])
+    bits = n * (k + 1) * sum(max(size(v)[2] for v in m.values()) for m in (p, q))
+    terms = math.comb(n * (k + 1) + len(names), len(names))
+    limits.MOMENT_BITS.check(n * rows(p, q, k) ** 2 * p.alphabet_size * terms * (bits + 1000))
+    denominators: list[Scalar] = []
+
+    def integral(array: Array) -> Array:
+        numerators, denominator = cleared(array, names)
+        denominators.append(denominator)
+        return numerators
+
+    steps = _steps(q, k, integral)
+    divisor = math.prod(denominators) ** (k * n)
+    sources, start, beliefs = integral(p.G), integral(p.initial), integral(q.initial)
+    divisor = divisor * denominators[-3] ** n * denominators[-2] * denominators[-1] ** k
+    moments = np.outer(_powers(beliefs, k), start)
+    for _ in track(range(n), "symbols"):
+        moments = sum(ring_product(step, moments @ source) for step, source in zip(steps, sources))  # type: ignore[assignment]
+    return quotient(_multinomials(q.states, k) @ moments.sum(axis=1), 1, names) / divisor
+
+
+def _operator(p: HMM, q: HMM, k: int) -> tuple[KroneckerSum, Array]:
+    limits.MOMENT_ROWS.check(rows(p, q, k))
+    operator = KroneckerSum(list(zip(balls.precise(p.G.swapaxes(1, 2)), _steps(q, k, balls.precise))))
+    a, b = (model.converted(balls.precise).start for model in (p, q))
+    return operator, np.outer(a, _powers(b, k)).ravel()
+
+
+def growth(p: HMM, q: HMM, k: int) -> arb:
+    """A ball that holds the Perron root of the part of F(k) that the starts reach."""
+    operator, start = _operator(p, q, k)
+    return operator.radius(start != 0)
+
+
+def amplitude(p: HMM, q: HMM, k: int) -> float:
+    """A in M(k, T) ≈ A·ρ^(T−1) (2.23), in doubles."""
+    operator, start = _operator(p, q, k)
+    if not operator.pattern.all():
+        raise HypothesisError("the asymptotic form (2.23) needs positive models")
+    right, left = Eigenpair(operator.doubles), Eigenpair(operator.doubles.T).vector
+    final = np.tile(_multinomials(q.states, k).astype(float), p.states)
+    return float(right.value * (final @ right.vector) * (left @ balls.midpoints(start)) / (left @ right.vector))
+
+
+def kronecker_matrix(p: HMM, q: HMM, k: int) -> Array:
+    """Karan's F(k) = C(k)·A(k)ᵀ itself (2.19 to 2.21)."""
+    if p.R is None or q.R is None:
+        raise HypothesisError("Karan's matrix F is defined for state-emitting models")
+    limits.MOMENT_ROWS.check(10 * p.states * limits.power(q.states, k))
+    gamma = sum(reduce(np.kron, [a, *[b] * k]) for a, b in zip(p.R.T, q.R.T))
+    return np.asarray(reduce(np.kron, [p.M, *[q.M] * k]) * gamma).T

@@ -1,0 +1,1 @@
+"""Figures, and sending results to the terminal or to files."""

@@ -1,0 +1,131 @@
+"""The names that `import hmmsym` offers."""
+
+from hmmsym.api.checks import check
+from hmmsym.api.distances import distances
+from hmmsym.api.finite import (
+    birch_bounds,
+    block_entropy,
+    block_kl,
+    conditional_cross_entropy,
+    conditional_entropy,
+    conditional_kl,
+    conditional_values,
+    finite,
+    word_probabilities,
+    word_probability,
+)
+from hmmsym.api.formulas import closed_form
+from hmmsym.api.moments import (
+    log_likelihood_variance,
+    log_ratio_variance,
+    moment,
+    moment_asymptotics,
+    moment_growth,
+    moment_matrix,
+    renyi_rate,
+    repaired_streit,
+    streit_approximation,
+)
+from hmmsym.api.rates import cross_entropy_rate, entropy_rate, juang_rabiner, kl_rate, lyapunov_exponent
+from hmmsym.api.saved import check_result
+from hmmsym.api.series import cross_entropy_series, entropy_series, fisher_information, kl_series, settling
+from hmmsym.api.verification import verify
+from hmmsym.model.families import (
+    almost_memoryless,
+    binary_symmetric,
+    erasure,
+    gilbert_elliott,
+    high_snr,
+    iid,
+    markov_chain,
+    memoryless_path,
+    sitewise,
+)
+from hmmsym.model.files import load, save
+from hmmsym.model.foreign import as_model, to_hmmlearn
+from hmmsym.model.hmm import HMM
+from hmmsym.output.figures import plot_convergence, plot_distances, plot_rate, plot_settling
+from hmmsym.results.checks import Check, Verification
+from hmmsym.results.finite import Finite, Settling
+from hmmsym.results.formula import ClosedForm
+from hmmsym.results.matrix import Distances, Matrix
+from hmmsym.results.rates import Certified, Estimate, Exact, Rate
+from hmmsym.results.series import DecimalSeries, Series
+from hmmsym.runtime.errors import HmmsymError, HypothesisError, InputError, LimitError, Note
+from hmmsym.runtime.limits import unlimited
+from hmmsym.runtime.progress import show_progress
+
+__all__ = [
+    "HMM",
+    "Certified",
+    "Check",
+    "ClosedForm",
+    "DecimalSeries",
+    "Distances",
+    "Estimate",
+    "Exact",
+    "Finite",
+    "HmmsymError",
+    "HypothesisError",
+    "InputError",
+    "LimitError",
+    "Matrix",
+    "Note",
+    "Rate",
+    "Series",
+    "Settling",
+    "Verification",
+    "almost_memoryless",
+    "as_model",
+    "binary_symmetric",
+    "birch_bounds",
+    "block_entropy",
+    "block_kl",
+    "check",
+    "check_result",
+    "closed_form",
+    "conditional_cross_entropy",
+    "conditional_entropy",
+    "conditional_kl",
+    "conditional_values",
+    "cross_entropy_rate",
+    "cross_entropy_series",
+    "distances",
+    "entropy_rate",
+    "entropy_series",
+    "erasure",
+    "finite",
+    "fisher_information",
+    "gilbert_elliott",
+    "high_snr",
+    "iid",
+    "juang_rabiner",
+    "kl_rate",
+    "kl_series",
+    "load",
+    "log_likelihood_variance",
+    "log_ratio_variance",
+    "lyapunov_exponent",
+    "markov_chain",
+    "memoryless_path",
+    "moment",
+    "moment_asymptotics",
+    "moment_growth",
+    "moment_matrix",
+    "plot_convergence",
+    "plot_distances",
+    "plot_rate",
+    "plot_settling",
+    "renyi_rate",
+    "repaired_streit",
+    "save",
+    "settling",
+    "show_progress",
+    "sitewise",
+    "streit_approximation",
+    "to_hmmlearn",
+    "unlimited",
+    "verify",
+    "word_probabilities",
+    "word_probability",
+]

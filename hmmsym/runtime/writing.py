@@ -1,0 +1,27 @@
+"""Writing a file whole, or not at all."""
+
+import os
+import shutil
+from os import PathLike
+from pathlib import Path
+
+from hmmsym.runtime.errors import InputError
+
+
+def write(path: str | PathLike[str], content: bytes) -> None:
+    """Write beside the target, then rename, so that an old file survives any failure."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():  # a pipe or a device has nothing to lose
+            Path(path).write_bytes(content)
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+        try:
+            draft.write_bytes(content)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {error.strerror}") from None

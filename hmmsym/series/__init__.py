@@ -1,0 +1,1 @@
+"""Exact results: enumeration of words, the belief-moment recursion, settling, and checks."""

@@ -1,0 +1,1 @@
+"""One expression tree, and its forms as text, LaTeX and SymPy."""

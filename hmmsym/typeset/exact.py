@@ -1,0 +1,115 @@
+"""Exact values as trees: factored, powers ascending, weights before logarithms."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from flint import fmpq, fmpz
+
+from hmmsym.algebra import logs
+from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.rational import RationalFunction, Scalar, context, split
+from hmmsym.typeset import decimals, text
+from hmmsym.typeset.tree import Call, Negative, Tree, add, divide, multiply, negative, power
+
+Signs = Mapping[Scalar, int]
+_FACTOR_UP_TO = 2000  # terms; a longer numerator is unreadable either way, and slow to factor
+
+
+def _integer(value: fmpz) -> Tree:
+    return Negative(-value) if value < 0 else value
+
+
+def _terms(polynomial: Any) -> list[Any]:
+    return sorted(polynomial.terms(), key=lambda term: sum(term[0]))
+
+
+def _polynomial(polynomial: Any, variables: Sequence[Tree]) -> Tree:
+    return add(
+        multiply([_integer(c), *(power(v, int(e)) for v, e in zip(variables, exponents) if e)])
+        for exponents, c in _terms(polynomial)
+    )
+
+
+def scalar(value: Scalar) -> Tree:
+    """Numerator over denominator, both multiplied out."""
+    if isinstance(value, fmpq):
+        return divide(_integer(value.p), value.q)
+    return divide(_polynomial(value.p, value.names), _polynomial(value.q, value.names))
+
+
+def _irreducible(factor: RationalFunction) -> tuple[fmpq, Tree]:
+    """A constant and a tree whose product is the factor.
+
+    The tree's lowest term is positive, as in 1 − p. A polynomial that p → 1 − p leaves alone has half
+    the terms in powers of 1 − 2p, which is how the literature prints symmetric channels.
+    """
+    polynomial, scale = factor.p, fmpq(1)
+    variables: Sequence[Tree] = factor.names
+    x = context(1).gen(0)
+    if len(variables) == 1 and len(polynomial) > 4 and polynomial.compose(1 - x) == polynomial:
+        degree = polynomial.total_degree()
+        halved = {e: c * 2 ** (degree - e[0]) for e, c in polynomial.terms()}
+        content, polynomial = context(1).from_dict(halved).compose(1 - x).primitive()
+        scale, variables = fmpq(content, 2**degree), [_polynomial(1 - 2 * x, variables)]
+    if _terms(polynomial)[0][1] < 0:
+        polynomial, scale = -polynomial, -scale
+    return scale, _polynomial(polynomial, variables)
+
+
+def factored(value: Scalar) -> Tree:
+    if isinstance(value, fmpq):
+        return scalar(value)
+    top, bottom = split(value)
+    if len(value.p) > _FACTOR_UP_TO:
+        return divide(scalar(top), factored(bottom))
+    constant, powers = logs.factors(value)
+    above: list[Tree] = []
+    below: list[Tree] = []
+    for factor, exponent in sorted(powers, key=lambda term: len(term[0].p)):  # type: ignore[arg-type]
+        scale, tree = _irreducible(factor)  # type: ignore[arg-type]
+        constant *= scale**exponent
+        (above if exponent > 0 else below).append(power(tree, abs(exponent)))
+    return divide(multiply([_integer(constant.p), *above]), multiply([constant.q, *below]))
+
+
+def _positive(argument: Scalar, signs: Signs) -> Tree:
+    """|argument|, without the bars where its sign is proved."""
+    if isinstance(argument, fmpq) or argument in signs:
+        return scalar(argument * signs.get(argument, 1))
+    return Call("Abs", _irreducible(argument)[1] if len(argument.names) > 1 else scalar(argument))
+
+
+def log_linear(value: LogLinear, signs: Signs) -> Tree:
+    """Logarithms whose weights agree up to sign are merged, as in 2(1 − 2p) log((1 − p)/p)."""
+    groups: dict[Scalar, tuple[list[Tree], list[Tree]]] = {}
+    for argument, weight in value.logs:
+        mirrored = -weight in groups
+        groups.setdefault(-weight if mirrored else weight, ([], []))[mirrored].append(_positive(argument, signs))
+    terms = [factored(value.rational)]
+    for weight, sides in groups.items():
+        above, below = (_merged(side) for side in sides)
+        outside = factored(weight)
+        if sides[1] and isinstance(outside, Negative):
+            outside, above, below = negative(outside), below, above
+        terms.append(multiply([outside, Call("log", divide(above, below))]))
+    return add(terms)
+
+
+def _merged(factors: list[Tree]) -> Tree:
+    number = fmpz(1)
+    for factor in factors:
+        if isinstance(factor, fmpz):
+            number *= factor
+    return multiply([number, *(factor for factor in factors if not isinstance(factor, fmpz))])
+
+
+def in_bits(tree: Tree, bits: bool) -> Tree:
+    return divide(tree, Call("log", fmpz(2))) if bits else tree
+
+
+def show(value: Scalar, decimal: bool = False) -> str:
+    """A short form for messages."""
+    if decimal and isinstance(value, fmpq):
+        return decimals.significant(value, 10, trim=True)
+    written = text.readable(scalar(value))
+    return written if len(written) < 100 else f"{written[:100]}…"

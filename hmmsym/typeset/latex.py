@@ -1,0 +1,198 @@
+"""Trees as LaTeX equations whose lines break to a stated width.
+
+TeX cannot break a fraction or a number, so the breaks are made here, from upper estimates of the widths
+of Computer Modern in ems. A part that fits on a line stays whole. One that does not is opened up.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from flint import fmpz
+
+from hmmsym.runtime.errors import InputError
+from hmmsym.typeset import names
+from hmmsym.typeset import tree as t
+
+WIDTHS = {"one-column": 345.0, "two-column": 229.5}  # points, as in the article class at 10pt
+_OPERATOR, _DIGIT, _THIN = 1.23, 0.5, 0.17
+_LINES = 200  # in one environment, which TeX holds in memory whole
+
+
+class Box(NamedTuple):
+    code: str
+    width: float
+    tall: bool = False
+    # How a line may break before the box: the code that ends the old line, and that starts the new.
+    joint: tuple[str, str] | None = None
+
+
+def _row(*boxes: Box) -> Box:
+    code = " ".join(box.code for box in boxes)
+    return Box(code, sum(box.width for box in boxes), any(box.tall for box in boxes), boxes[0].joint)
+
+
+def _fenced(box: Box, left: str = "(", right: str = ")") -> Box:
+    if box.tall:
+        return Box(rf"\left{left} {box.code} \right{right}", box.width + 1.95, True)
+    return Box(f"{left}{box.code}{right}", box.width + 0.78)
+
+
+def _digits(digits: str) -> list[Box]:
+    chunks = [digits[i : i + 5] for i in range(0, len(digits), 5)]
+    return [Box(c, _DIGIT * len(c), joint=(r"\backslash", "") if i else None) for i, c in enumerate(chunks)]
+
+
+def _decimal(number: t.Measured) -> list[Box]:
+    boxes = []
+    for sign, decimal in (("", number.value), (r"\pm ", number.error))[: 1 + bool(number.error)]:
+        mantissa, _, exponent = decimal.partition("e")
+        boxes += [Box(sign, _OPERATOR, joint=("", "{}")) if sign else Box("", 0.3), *_digits(mantissa)]
+        boxes += [Box(rf"\times 10^{{{exponent}}}", 2.4 + 0.5 * len(exponent))] * bool(exponent)
+    return boxes
+
+
+def _signed(terms: tuple[t.Tree, ...]) -> Iterator[tuple[Box, t.Tree]]:
+    for i, term in enumerate(terms):
+        sign = "-" if isinstance(term, t.Negative) else "+" if i else ""
+        box = Box(sign, _OPERATOR if i else 0.78 * len(sign), joint=("", "{}") if i else None)
+        yield box, term.operand if isinstance(term, t.Negative) else term
+
+
+@dataclass(frozen=True)
+class Style:
+    """`width` is in points at a 10pt font, or "one-column" or "two-column". `rename` maps names to names."""
+
+    width: float | str = "one-column"
+    rename: Mapping[str, str] = field(default_factory=dict)
+    label: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.label is not None and not re.fullmatch(r"[A-Za-z0-9:._/-]+", self.label):
+            raise InputError("a label may hold only letters, digits and : . _ / -")
+        if not 150 <= self.points <= 2000:
+            raise InputError("the width must be one-column, two-column, or from 150 to 2000 points")
+
+    @property
+    def points(self) -> float:
+        given = str(self.width).removesuffix("pt")
+        return float(given) if re.fullmatch(r"[0-9]+\.?[0-9]*", given) else WIDTHS.get(given, 0.0)
+
+    def _name(self, name: str) -> Box:
+        parts = (self.rename.get(part, part).removeprefix("\\") for part in name.split("_"))
+        return Box(*names.symbol(self.rename.get(name) or "_".join(parts)))
+
+    def box(self, tree: t.Tree, *bracketed: type) -> Box:
+        """The tree on one line, in brackets if it is of one of these types."""
+        if isinstance(tree, bracketed):
+            return _fenced(self.box(tree))
+        match tree:
+            case fmpz():
+                return Box(digits := str(tree), _DIGIT * len(digits))
+            case str():
+                return self._name(tree)
+            case t.Measured():
+                return Box("".join(box.code for box in _decimal(tree)), sum(box.width for box in _decimal(tree)))
+            case t.Negative() | t.Sum():
+                terms = tree.terms if isinstance(tree, t.Sum) else (tree,)
+                return _row(*(b for sign, term in _signed(terms) for b in (sign, self.box(term, t.Sum)) if b.code))
+            case t.Product(factors):
+                return _row(*(self.box(factor, t.Sum, t.Negative) for factor in factors))
+            case t.Fraction(top, bottom):
+                above, below = self.box(top), self.box(bottom)
+                return Box(rf"\frac{{{above.code}}}{{{below.code}}}", max(above.width, below.width) + 0.3, True)
+            case t.Power(base, exponent):
+                inner = self.box(base, t.Sum, t.Product, t.Fraction, t.Negative, t.Power, t.Call)
+                return Box(f"{inner.code}^{{{exponent}}}", inner.width + 0.4 * len(str(exponent)) + 0.1, inner.tall)
+            case t.Call("Abs", argument):
+                return _fenced(self.box(argument), r"\lvert ", r"\rvert ")
+            case t.Call("O", argument):
+                return _row(Box("O", 0.8), _fenced(self.box(argument)))
+            case t.Call(_, argument):
+                return _row(Box(r"\log", 1.3 + 2 * _THIN), self.box(argument, t.Sum, t.Product, t.Negative))
+            case t.Indexed(name, indices):
+                boxes = [self._name(index) for index in indices]
+                inside = Box(",".join(b.code for b in boxes), sum(b.width + 0.45 for b in boxes) - 0.45)
+                return _row(self._name(name), _fenced(inside))
+            case t.Summation(indices, body):
+                return _row(self._sigma(indices), self.box(body, t.Sum, t.Negative))
+        return Box(tree.latex, tree.width or names.width(tree.text))
+
+    def _sigma(self, indices: tuple[str, ...]) -> Box:
+        boxes = [self._name(index) for index in indices]
+        below = sum(0.85 * b.width + 0.24 for b in boxes)
+        return Box(rf"\sum_{{{','.join(b.code for b in boxes)}}}", max(1.45, below) + 2 * _THIN, True)
+
+    def pieces(self, tree: t.Tree, room: float, *bracketed: type) -> list[Box]:
+        """The tree as boxes of which none is wider than `room`."""
+        whole = self.box(tree, *bracketed)
+        if whole.width <= room:
+            return [whole]
+        if isinstance(tree, bracketed):
+            return [Box(r"\Bigl(", 0.6), *self.pieces(tree, room - 1.2), Box(r"\Bigr)", 0.6)]
+        match tree:
+            case fmpz():
+                return _digits(whole.code)
+            case t.Measured():
+                return _decimal(tree)
+            case t.Negative() | t.Sum():
+                return self._terms(tree, room)
+            case t.Product(factors):
+                boxes: list[Box] = []
+                for factor in factors:
+                    first, *rest = self.pieces(factor, room, t.Sum, t.Negative, t.Fraction)
+                    if isinstance(factor, t.Fraction) and self.box(factor).width <= room:
+                        first, rest = self.box(factor), []
+                    boxes += [first._replace(joint=("", r"{}\times") if boxes else None), *rest]
+                return boxes
+            case t.Fraction(top, bottom):
+                under = self.pieces(bottom, room - 0.9, t.Sum, t.Product, t.Fraction)
+                return [*self.pieces(top, room, t.Sum), Box(r"\big/", 0.9, joint=("", "")), *under]
+            case t.Power(base, exponent):
+                extent = 0.4 * len(str(exponent)) + 0.1
+                return [*self.pieces(base, room - extent, object), Box(f"^{{{exponent}}}", extent)]
+            case t.Call("Abs", argument):
+                return [Box(r"\Bigl|", 0.4), *self.pieces(argument, room - 0.8), Box(r"\Bigr|", 0.4)]
+            case t.Call(_, argument):
+                return [Box(r"\log", 1.3 + 2 * _THIN), *self.pieces(argument, room - 1.7, object)]
+            case t.Summation(indices, body):
+                sigma = self._sigma(indices)
+                return [sigma, *self.pieces(body, room - sigma.width, t.Sum, t.Negative)]
+        return [whole]
+
+    def _terms(self, tree: t.Tree, room: float) -> list[Box]:
+        terms = _signed(tree.terms if isinstance(tree, t.Sum) else (tree,))
+        return [b for sign, term in terms for b in (sign, *self.pieces(term, room - sign.width, t.Sum))]
+
+    def equation(self, left: t.Tree, right: t.Tree, labelled: bool = True) -> str:
+        """left = right, in amsmath's align, free to break across pages."""
+        head, full = self.box(left), self.points / 10
+        aligned = head.width <= full / 7 or head.width + self.box(right).width + 1.4 <= full
+        room = full - (head.width if aligned else 0)
+        words: list[Box] = []
+        for box in self._terms(right, room - 3.0):
+            if box.joint or not words:
+                words.append(box)
+            else:
+                words[-1] = _row(words[-1], box)
+        lines, used = [f"{head.code} &=" if aligned else f"&{head.code} ="], full - room + 1.4
+        used = used if aligned else head.width + 1.4
+        for word in words:
+            if used + word.width + 0.5 > full and (word.joint or not aligned):
+                ending, opening = word.joint or ("", "")
+                lines[-1] += ending
+                lines.append(rf"&\quad {opening}")
+                used = full - room + 1 + _OPERATOR * ("times" in opening)
+            lines[-1] += word.code if word.joint and word.joint[0] else f" {word.code}"
+            used += word.width
+        label = self.label if labelled else None
+        blocks = [lines[i : i + _LINES] for i in range(0, len(lines), _LINES)]
+        return "\n".join(_align(block, label if block is blocks[-1] else None) for block in blocks)
+
+
+def _align(lines: list[str], label: str | None) -> str:
+    name = "align" if label else "align*"
+    body = (" \\notag\\\\\n" if label else " \\\\\n").join(lines) + (f" \\label{{{label}}}" if label else "")
+    code = f"\\begin{{{name}}}\n{body}\n\\end{{{name}}}"
+    return f"\\begingroup\\allowdisplaybreaks\n{code}\n\\endgroup" if len(lines) > 3 else code

@@ -1,0 +1,89 @@
+import re
+import shutil
+import subprocess
+
+import pytest
+import sympy as sp
+from helpers import example, positive, run
+
+import hmmsym as hs
+from hmmsym.typeset.names import symbol
+
+AWKWARD = hs.HMM(
+    [["1 - lambda", "lambda"], ["p_up", "1 - p_up"]], [["1 - eps", "eps"], ["Ω*é_1_x*eps", "1 - Ω*é_1_x*eps"]]
+)
+RESULTS = {
+    "bsc to order 16": lambda: hs.entropy_series(example("bsc"), 16),
+    "a rational pair to order 40": lambda: hs.kl_series(example("p-snr"), example("q-snr"), 40),
+    "D_4": lambda: hs.finite(example("p-snr"), example("q-snr"), 4),
+    "a settling table": lambda: hs.settling(example("p-snr"), example("q-snr"), 6),
+    "high SNR": lambda: hs.closed_form("high-snr", 2),
+    "almost memoryless": lambda: hs.closed_form("almost-memoryless", 2),
+    "order 3": lambda: hs.closed_form("high-snr", 3, bits=True, at=[example("p-snr"), example("q-snr")]),
+    "awkward names": lambda: hs.entropy_series(AWKWARD, 2, bits=True),
+    "many digits": lambda: hs.kl_rate(example("p"), example("q"), 150),
+    "decimals": lambda: hs.kl_series(example("p"), example("p-theta"), 4, digits=40, around="0.1"),
+    "names": lambda: hs.distances({r"\input{x}$&#_^~%" * 3: positive(0, 2, 2), "[漢é]": positive(1, 2, 2)}),
+}
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("name", RESULTS)
+def test_it_compiles_without_an_overfull_box(tmp_path, name):
+    result = RESULTS[name]()
+    for width in ("one-column", "two-column"):
+        (tmp_path / "a.tex").write_text(result.latex(width, label="eq:a", standalone=True), encoding="utf-8")
+        done = subprocess.run(
+            ["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL
+        )
+        log = done.stdout.decode(errors="replace")
+        assert done.returncode == 0 and "Overfull" not in log, log[-1500:]
+        assert name not in ("high SNR", "almost memoryless") or "(1 page" in log.replace("\n", "")
+
+
+def read_back(latex):
+    """Our LaTeX for a series, as SymPy reads it."""
+    text = re.sub(r"\\(begin|end)\{align\*\}|\\begingroup\\allowdisplaybreaks|\\endgroup", "", latex)
+    text = re.sub(r"\\backslash \\\\\n&\\quad ", "", text).split("=", 1)[1]
+    text = re.sub(r"\\\\|&|\\quad|\{\}|\\left|\\right|\\Big[lr]|\\big|\\times", " ", text).replace(
+        "\\epsilon", "epsilon"
+    )
+    text = re.sub(r"\^\{(\d+)\}", r"**\1", text)
+    text = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))", text)
+    text = re.sub(r"\\log (\w+)", r"log(\1)", text).replace("\\log ", "log").replace("O (", "0*(")
+    return sp.sympify(re.sub(r"(?<=[\w)])\s+(?=[\w(])", "*", " ".join(text.split())))
+
+
+@pytest.mark.parametrize("width", [150, "two-column", 2000])
+def test_broken_lines_keep_their_meaning(width):
+    point = {"p": sp.Rational(1, 7), "epsilon": sp.Rational(1, 3)}
+    for series in (
+        hs.entropy_series(example("bsc"), 9),
+        hs.kl_series(example("p-am"), example("q-snr").subs(epsilon="delta"), 6),
+    ):
+        printed = read_back(series.latex(width, rename={"delta": "epsilon"}))
+        expected = series.as_expr().subs("delta", sp.Symbol("epsilon"))
+        assert abs(sp.N((printed - expected).subs(point), 50)) < 1e-30
+
+
+def test_notation():
+    names = {"eps": r"\epsilon", "lambda": r"\lambda", "p_up": r"p_{\textrm{up}}", "p1": "p_{1}", "δ": r"\delta"}
+    assert {name: symbol(name)[0] for name in names} == names
+    assert r"m_{\lambda} (i,j)" in hs.closed_form("high-snr", 0).latex()
+    renamed = run(
+        "formula",
+        "--regime",
+        "high-snr",
+        "--order",
+        0,
+        "--format",
+        "latex",
+        "--rename",
+        "lambda=P",
+        "--label",
+        "eq:x",
+    ).stdout
+    assert "m_{P}" in renamed and r"\label{eq:x}" in renamed
+    assert r"\input" not in hs.entropy_series(example("bsc"), 0).latex(rename={"p": r"x\input{y}"})
+    with pytest.raises(hs.InputError):
+        hs.closed_form("high-snr", 0).latex(label="}{")

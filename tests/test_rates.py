@@ -1,0 +1,280 @@
+import math
+import pickle
+
+import flint
+import mpmath
+import numpy as np
+import pytest
+import sympy as sp
+from flint import arb, fmpq
+from helpers import block_cross_entropy, example, holds, meet, positive, run, run_json, sparse
+
+import hmmsym as hs
+from hmmsym.algebra import balls
+from hmmsym.numeric import certificate, resolution
+from hmmsym.numeric.collocation import Collocation
+
+DIVERGENCE = "0.03532834568273725832233637603473070070118650574641656069733852"
+ENTROPY = "0.66152671910464014361852302236759859783416502676744064794716562"
+STICKY = "0.0051409210448532065787568"
+
+
+@pytest.mark.parametrize("digits", [None, 3, 9, 12, 30, 60])
+def test_known_rates(digits):
+    for rate, truth in (
+        (hs.kl_rate(example("p"), example("q"), digits), DIVERGENCE),
+        (hs.entropy_rate(example("p"), digits), ENTROPY),
+    ):
+        assert isinstance(rate, hs.Certified) and rate.reached and rate.error <= 10.0 ** -(digits or 15)
+        assert holds(rate, truth, 1e-62)
+
+
+def test_sticky_and_larger_models():
+    assert holds(hs.kl_rate(example("p-sticky"), example("q-sticky"), 30), STICKY, 1e-25)
+    three = hs.kl_rate(example("p3"), example("q3"), 12)
+    assert three.kind == "certified" and three.reached and holds(three, "0.0369798294", 1e-10)
+    assert holds(hs.entropy_rate(hs.binary_symmetric(0.2, 0.2), 25), "0.66500513178794699290", 1e-20)
+    slow = hs.HMM([[0.999, 0.001], [0.001, 0.999]], [[0.7, 0.3], [0.4, 0.6]])
+    assert hs.kl_rate(slow, example("q-sticky")).error <= 1e-15
+
+
+def test_a_result_converts_prints_and_pickles():
+    rate = hs.kl_rate(example("p"), example("q"), digits=40)
+    assert float(rate) == float(DIVERGENCE) and mpmath.mpf(rate) == mpmath.mpf(DIVERGENCE)
+    assert pickle.loads(pickle.dumps(rate)).text() == rate.text()
+    saved = run_json("rate", "@p", "@q", "--digits", 40, "--bits")
+    with mpmath.workdps(60):
+        assert (
+            abs(mpmath.mpf(saved["value"]) - mpmath.mpf(DIVERGENCE) / mpmath.log(2))
+            <= float(saved["error"])
+            <= 1e-40
+        )
+    assert len(saved["value"]) == 42
+
+
+def test_exact_rates():
+    a, b = sp.symbols("a b")
+    assert hs.entropy_rate(example("golden-mean")).expr == sp.log(2) * 2 / 3
+    assert sp.expand_log(hs.kl_rate(hs.iid([0.5, 0.5]), example("fork")).expr - sp.log(sp.Rational(5, 3)) / 2) == 0
+    leaky = hs.kl_rate(example("coin"), example("leaky"))
+    assert leaky.kind == "exact" and float(leaky) == pytest.approx(math.log(10 / 9), abs=1e-15)
+    chain = hs.entropy_rate(hs.markov_chain()).expr
+
+    def h(x):
+        return -x * sp.log(x) - (1 - x) * sp.log(1 - x)
+
+    assert sp.simplify(chain - (b * h(a) + a * h(b)) / (a + b)) == 0
+    even = hs.HMM.from_edges([[["a", 0], [0, 0]], [[0, "1 - a"], [1, 0]]])
+    moore = hs.HMM([["a", "1 - a", 0], [0, 0, 1], ["a", "1 - a", 0]], [[1, 0], [0, 1], [0, 1]])
+    for model in (even, moore):
+        assert sp.simplify(hs.entropy_rate(model).expr - h(a) / (2 - a)) == 0
+    assert hs.cross_entropy_rate(example("p"), example("coin")).kind == "exact"
+
+
+def test_one_process_gives_exactly_zero():
+    p = example("p")
+    for q in (p, example("p-split"), hs.HMM.from_edges(p.edges), p.with_start([1, 0])):
+        assert hs.kl_rate(p, q).expr == hs.kl_rate(q, p).expr == 0
+    nearly = hs.HMM(p.transition, [[0.9, 0.1], ["0.2 + 1e-12", "0.8 - 1e-12"]])
+    assert 1e-26 < hs.kl_rate(p, nearly, 30).value < 1e-23
+
+
+def test_infinity_has_a_shortest_witness():
+    rate = hs.kl_rate(example("almost-golden"), example("golden-mean"))
+    assert float(rate) == math.inf and rate.witness == ("1", "1") and rate.expr == sp.oo
+    runs = hs.HMM.from_edges([np.eye(7, dtype=int)[[0] * 7] * ([[0.5]] * 6 + [[1]]), np.eye(7, k=1) / 2])
+    assert run_json("rate", "@almost-golden", "@golden-mean")["value"] == "inf"
+    assert hs.kl_rate(hs.iid(["1 - 1e-300", "1e-300"]), runs).witness == ("1",) * 7
+
+
+def test_the_search_for_a_witness_has_a_limit():
+    # Q guesses a 1 that is 20 symbols from now, so its support records the last 20 symbols.
+    zero, one = np.eye(22, k=1) / 2, np.eye(22, k=1) / 2
+    zero[0], one[0], zero[-1, 0], one[-1, 0] = 0, 0, 0.5, 0.5
+    zero[0, 0], one[0, :2] = 0.5, 0.25
+    one[-1, 0], zero[-1, 0] = 0, 1
+    with pytest.raises(hs.LimitError, match="impossible word"):
+        hs.kl_rate(hs.iid([0.5, 0.5]), hs.HMM.from_edges([zero, one], [1] + [0] * 21))
+
+
+def binary_entropy(x):
+    return -x * mpmath.log(x) - (1 - x) * mpmath.log(1 - x)
+
+
+@pytest.mark.parametrize("method", ["operator", "words"])
+def test_erasure_against_its_closed_form(method):
+    with mpmath.workdps(40):
+        p, e = mpmath.mpf(1) / 5, mpmath.mpf(3) / 10
+        gaps = mpmath.fsum(
+            (1 - e) ** 2 * e**k * binary_entropy((1 - (1 - 2 * p) ** (k + 1)) / 2) for k in range(90)
+        )
+        truth = binary_entropy(e) + gaps
+    rate = hs.entropy_rate(hs.erasure(0.2, 0.3), 20, method=method)
+    assert rate.reached and holds(rate, truth, 1e-35)
+
+
+def test_a_renewal_process_that_is_not_unifilar():
+    def source(a, b):
+        return hs.HMM.from_edges([[[a, f"1 - {a}"], [0, b]], [[0, 0], [f"1 - {b}", 0]]])
+
+    def gap(a, b, k):  # a 1, after k zeros
+        return (1 - a) * (1 - b) * mpmath.fsum(a**i * b ** (k - 1 - i) for i in range(k))
+
+    with mpmath.workdps(40):
+        a, b, c, d = (mpmath.mpf(x) for x in ("0.5", "0.5", "0.3", "0.6"))
+        terms = [(k + 1, gap(a, b, k), gap(c, d, k)) for k in range(1, 140)]
+        truth = mpmath.fsum(p * mpmath.log(p / q) for _, p, q in terms) / mpmath.fsum(n * p for n, p, _ in terms)
+    rate = hs.kl_rate(source(0.5, 0.5), source(0.3, 0.6), 20)
+    assert rate.kind == "certified" and rate.reached and holds(rate, truth, 1e-30)
+
+
+@pytest.mark.parametrize("moves", [[[0.7, 0.3], [0.4, 0.6]], [[0.5, 0.5], [1, 0]]])
+@pytest.mark.parametrize(
+    "channel",
+    [[[1, 0], [0.2, 0.8]], [[0.9, 0.1], [0.3, 0.7]], [[0.8, 0, 0.2], [0, 0.8, 0.2]], [[0.8, 0.2], [0, 1]]],
+)
+def test_standard_channels_get_twenty_digits(moves, channel):
+    p, q = hs.HMM(moves, channel), hs.HMM([[0.6, 0.4], moves[1]], channel)
+    rate = hs.kl_rate(p, q, 20)
+    assert rate.kind != "estimate" and rate.reached
+    assert float(rate) == pytest.approx(hs.conditional_values(p, q, 13)[-1], abs=1e-7)
+    lower, upper = hs.birch_bounds(p, 10)
+    assert lower - 1e-14 <= float(hs.entropy_rate(p, 20)) <= upper + 1e-14 < lower + 1e-5
+
+
+def test_periodic_chains_take_their_best_phase():
+    flip = [[0, 1], [1, 0]]
+    p, q = hs.HMM(flip, [[0.9, 0.1], [0.2, 0.8]]), hs.HMM(flip, [[0.7, 0.3], [0.4, 0.6]])
+
+    def kl(a, b):
+        return a * math.log(a / b) + (1 - a) * math.log((1 - a) / (1 - b))
+
+    right, wrong = (kl(0.9, 0.7) + kl(0.2, 0.4)) / 2, (kl(0.9, 0.4) + kl(0.2, 0.7)) / 2
+    assert float(hs.kl_rate(p, q)) == pytest.approx(right, abs=1e-14)
+    assert float(hs.kl_rate(p.with_start([1, 0]), q.with_start([0, 1]))) == pytest.approx(wrong, abs=1e-14)
+    assert float(hs.kl_rate(p, q.with_start([0, 1]))) == pytest.approx((right + wrong) / 2, abs=1e-14)
+
+
+def test_reducible_chains_with_hidden_blocks():
+    def blocks(a, b, start):
+        moves = sp.diag(a.transition, b.transition)
+        return hs.HMM(moves, sp.Matrix.vstack(a.emission, b.emission), start)
+
+    p, q, r = example("p"), example("q"), example("p-sticky")
+    mixture = blocks(p, r, [0.25, 0, 0, 0.75])
+    expected = 0.25 * float(hs.kl_rate(p, q)) + 0.75 * float(hs.kl_rate(r, q))
+    assert float(hs.kl_rate(mixture, q)) == pytest.approx(expected, abs=1e-14)
+    best = hs.kl_rate(p, blocks(q, r, [0.5, 0, 0.5, 0]))
+    assert best.kind == "certified" and meet(best, hs.kl_rate(p, r))
+    assert meet(hs.kl_rate(p, blocks(q, r, [1, 0, 0, 0])), hs.kl_rate(p, q))
+    with pytest.raises(hs.InputError, match="give it a `start`"):
+        hs.entropy_rate(mixture.with_start(None))
+
+
+def test_a_class_that_a_rare_symbol_kills_counts_for_nothing():
+    p = hs.iid(["9/10 - 1/10**9", "1/10", "1/10**9"])
+    q = hs.HMM([[1, 0], [0, 1]], [[0.9, 0.1, 0], [0.4, 0.3, 0.3]], [0.5, 0.5])
+    for method in (None, "sampling"):
+        assert meet(hs.kl_rate(p, q, method=method), hs.kl_rate(p, hs.iid([0.4, 0.3, 0.3])))
+
+
+def test_an_irreducible_scorer_that_is_never_synchronised():
+    stay = [[0.8, 0], [0, 0.2]], [[0.1, 0], [0, 0.7]], [[0, 0.1], [0.1, 0]]
+    rate = hs.cross_entropy_rate(hs.iid([0.3, 0.7, 0]), hs.HMM.from_edges(stay))
+    assert float(rate) == pytest.approx(-0.3 * math.log(0.2) - 0.7 * math.log(0.7), abs=1e-14)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_sparse_models_against_long_words(seed):
+    p, q = sparse(seed, 2 + seed % 3, 2), sparse(1000 + seed // 2, 3, 2, 0.35)
+    rate = hs.cross_entropy_rate(p, q, 4)
+    if rate.infinite:
+        assert block_cross_entropy(p, q, len(rate.witness)) == mpmath.inf
+        assert len(rate.witness) == 1 or block_cross_entropy(p, q, len(rate.witness) - 1) < mpmath.inf
+        return
+    divergence, sampled = hs.kl_rate(p, q, 4), hs.juang_rabiner(p, q, 1500, 200, seed=seed)
+    assert divergence.reached and abs(divergence.value - sampled.value) < 5 * sampled.error + 0.006
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_coarse_enclosures_meet_fine_ones(seed):
+    p, q = positive(seed, 2 + seed % 3, 2 + seed % 2), positive(seed + 50, 2 + seed // 6, 2 + seed % 2)
+    fine = hs.cross_entropy_rate(p, q, 25 if q.states == 2 else 11)
+    for digits, method in ((2, "operator"), (7, "operator"), (5, "words")):
+        assert meet(hs.cross_entropy_rate(p, q, digits, method=method), fine)
+
+
+@pytest.mark.parametrize("level", [12.0, 40.0])
+def test_a_spoiled_polynomial_widens_the_enclosure_which_still_holds(level):
+    p = example("p")
+    with balls.working_precision(30):
+        operator = resolution.affordable(p.G, [fmpq(0)], resolution.boxes_for([p], (0, 1)), level, 1)
+        solver = Collocation(operator)
+        h, constant = solver.poisson(operator.expected(operator.combined(solver.samples, [fmpq(-1)])))
+        widths = []
+        for spoil, shift in ((0, 0), (1e-4, 0), (1e-2, 1e-3), (10, -1)):
+            spoiled = h.copy()
+            spoiled[-1, 0] += spoil
+            ball = certificate.mean_cost(operator, spoiled, (constant + shift).mid(), arb(-level).exp(), 10)
+            assert ball.contains(arb(ENTROPY))
+            widths.append(float(ball.rad()))
+    assert widths == sorted(widths) and widths[0] < 1e-4 < widths[1] and widths[3] > 10
+
+
+def test_balls_in_doubles_enclose_their_exact_values():
+    rng = np.random.default_rng(0)
+    a, b = (
+        np.array([[fmpq(int(n), 997) for n in row] for row in rng.integers(1, 10**9, (6, 6))]) for _ in range(2)
+    )
+    x, y = balls.Balls.of(a), balls.Balls.of(b)
+    with balls.working_precision(60):
+        exact = (a @ b - a * b) / (a + b)
+        assert all(ball.contains(arb(v)) for ball, v in zip(((x @ y - x * y) / (x + y)).arbs().flat, exact.flat))
+        assert not (x / (y - y)).arbs()[0, 0].is_finite()
+
+
+def test_tiny_probabilities():
+    p = hs.HMM([[0.7, 0.3], [0.4, 0.6]], [[1, 1e-300], [1e-300, 1]])
+    assert holds(hs.entropy_rate(p), hs.entropy_rate(hs.markov_chain(p.transition), 40).value, 1e-39)
+    q = hs.HMM([[1, 1e-300], [0.5, 0.5]], [[1, 1e-300], [1e-300, 1]])
+    rate = hs.kl_rate(example("p"), q, 2)
+    sampled = hs.juang_rabiner(example("p"), q, 2000, 200)
+    assert rate.reached and abs(rate.value - sampled.value) < 5 * sampled.error + 0.5
+
+
+@pytest.mark.parametrize("names, truth", [(("p", "q"), DIVERGENCE), (("p-sticky", "q-sticky"), STICKY)])
+def test_estimates_cover_the_truth_as_often_as_they_claim(names, truth):
+    estimates = [hs.kl_rate(*map(example, names), 3, method="sampling", seed=seed) for seed in range(60)]
+    scores = np.array([(float(e) - float(truth)) / float(e.error) for e in estimates])
+    assert 0.5 < np.mean(abs(scores) < 1) < 0.87 and abs(scores).max() < 4 and abs(scores.mean()) < 0.45
+    assert hs.kl_rate(*map(example, names), 3, method="sampling", seed=59).text() == estimates[-1].text()
+
+
+def test_digits_out_of_reach(tmp_path):
+    for seed in (1, 2):
+        hs.save(positive(seed, 12, 5), tmp_path / f"{seed}.json")
+    outcome = run("rate", tmp_path / "1.json", tmp_path / "2.json", "--digits", 30)
+    assert outcome.exit_code == 1 and "out of reach" in outcome.stderr and "estimate" in outcome.stdout
+
+
+def test_lyapunov_exponents():
+    p, q = example("p"), example("q")
+    own, other = hs.lyapunov_exponent(p, digits=30), hs.lyapunov_exponent(p, q, digits=30)
+    with mpmath.workdps(40):
+        assert holds(own, "-" + ENTROPY) and abs(own.value - other.value - mpmath.mpf(DIVERGENCE)) < 2e-30
+
+
+def test_the_callers_settings_are_left_alone():
+    import sys
+
+    def settings():
+        return flint.ctx.prec, flint.ctx.cap, mpmath.mp.dps, sys.get_int_max_str_digits(), np.geterr()
+
+    before = settings()
+    hs.kl_rate(example("p"), example("q"), 50).latex()
+    hs.kl_series(example("p"), example("p-theta"), 12, digits=5).pade(0.1)
+    hs.entropy_series(example("bsc"), 2, verify=True)
+    assert settings() == before
+    with flint.ctx.workprec(10), mpmath.workdps(3):
+        rate = hs.kl_rate(example("p"), example("q"), 20, bits=False)
+    assert rate.reached and holds(rate, DIVERGENCE)
