@@ -5,11 +5,18 @@ import shutil
 import joblib
 import numpy as np
 import pytest
+import sympy as sp
 from helpers import EXAMPLES, example, positive, run, run_json
 
 import hmmsym as hs
 
-MIXED = [positive(0, 2, 2), positive(1, 9, 2), example("golden-mean"), positive(2, 8, 2), example("coin")]
+
+def sticky(seed):
+    model = positive(seed, 8, 2)
+    return hs.HMM((model.transition + 9 * sp.eye(8)) / 10, model.emission)
+
+
+MIXED = [positive(0, 2, 2), sticky(1), example("golden-mean"), sticky(2), example("coin")]
 
 
 def test_each_entry_is_the_rate_of_its_row_from_its_column():

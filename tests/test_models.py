@@ -70,7 +70,8 @@ def test_rounded_rows():
         assert hs.iid([0.333, 0.333, 0.333]) == hs.iid(["1/3"] * 3)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        assert hs.iid(np.ones(3) / 3) == hs.iid(np.ones(3, dtype=np.float32) / 3) == hs.iid([Fraction(1, 3)] * 3)
+        assert hs.iid(np.ones(3) / 3) == hs.iid([Fraction(1, 3)] * 3)
+    assert hs.iid(np.array([0.1, 0.9], dtype=np.float32)) == hs.iid([0.1, 0.9])
     with pytest.raises(hs.InputError):
         hs.iid([0.3, 0.3, 0.3])
 

@@ -7,6 +7,7 @@ transcendental), so a value is zero just when a and every b_i are.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,6 +15,7 @@ from functools import lru_cache
 from flint import arb, ctx, fmpq, fmpz
 
 from hmmsym.algebra.rational import (
+    ONE,
     ZERO,
     RationalFunction,
     Scalar,
@@ -136,9 +138,9 @@ class LogLinear:
 
 
 def proved_signs(nonnegative: Iterable[Scalar]) -> dict[Scalar, int]:
-    """The signs of irreducible factors that follow from these values being nonnegative.
+    """The signs of irreducible factors, and of their products, that follow from these values being nonnegative.
 
-    A value fixes the sign of a factor once it is the only one, of odd power, whose sign is unknown.
+    A value fixes the sign of the product of those of its odd factors whose own signs are unknown.
     """
     facts = [factors(value) for value in set(nonnegative) if isinstance(value, RationalFunction)]
     signs: dict[Scalar, int] = {}
@@ -147,8 +149,7 @@ def proved_signs(nonnegative: Iterable[Scalar]) -> dict[Scalar, int]:
         known = len(signs)
         for constant, powers in facts:
             odd = [factor for factor, exponent in powers if exponent % 2]
-            unknown = [factor for factor in odd if factor not in signs]
-            if len(unknown) == 1:
+            if unknown := [factor for factor in odd if factor not in signs]:
                 negatives = (constant < 0) + sum(signs.get(factor) == -1 for factor in odd)
-                signs[unknown[0]] = -1 if negatives % 2 else 1
+                signs[math.prod(unknown, start=ONE)] = -1 if negatives % 2 else 1
     return signs

@@ -123,7 +123,7 @@ def rate(files: Files, settings: Settings, alpha: str | None, **options: Any) ->
         return rates.rate(given, **options)
     if options["method"] or options["quantity"]:
         raise InputError("--alpha takes neither --method nor --cross")
-    return hmmsym.renyi_rate(*given, alpha=alpha, digits=options["digits"], bits=options["bits"])
+    return hmmsym.renyi_rate(given[0], [*given, None][1], alpha, options["digits"], bits=options["bits"])
 
 
 @main.command()

@@ -98,12 +98,11 @@ def settings(values: Mapping[Any, object], symbols: Symbols) -> dict[str, Scalar
 
 def listed(values: Any, what: str) -> list[Any]:
     """The items of a list, an array or a matrix."""
-    if hasattr(values, "tolist") and (not isinstance(values, np.ndarray) or isinstance(values, np.matrix)):
+    if isinstance(values, np.ndarray):  # its scalars keep their own shortest decimals, in float32 too
+        values = list(np.asarray(values)) if values.ndim else values.item()
+    elif hasattr(values, "tolist"):
         values = values.tolist()
-    if (
-        not isinstance(values, list | tuple | np.ndarray)
-        or np.shape(values[:0] if np.iterable(values) else 0) == ()
-    ):
+    if not isinstance(values, list | tuple):
         raise InputError(f"expected a list of {what}, not {type(values).__name__}")
     if len(values) == 0:
         raise InputError(f"the list of {what} is empty")
@@ -124,7 +123,7 @@ def read_row(values: Any, symbols: Symbols) -> list[Entry]:
 def read_vector(values: Any, symbols: Symbols) -> list[Entry]:
     """A list, or a matrix of one row or one column."""
     items = listed(values, "entries")
-    if all(isinstance(i, list | tuple) or np.ndim(i) for i in items) and 1 in (len(items), *map(len, items)):
+    if all(isinstance(i, list | tuple | np.ndarray) for i in items) and 1 in (len(items), *map(len, items)):
         items = [value for item in items for value in item]
     return read_row(items, symbols)
 

@@ -19,7 +19,7 @@ from hmmsym.model.entries import located
 from hmmsym.model.foreign import as_model, optional
 from hmmsym.model.hmm import HMM
 from hmmsym.runtime import limits
-from hmmsym.runtime.errors import InputError, LimitError
+from hmmsym.runtime.errors import HmmsymError, InputError, LimitError
 from hmmsym.runtime.writing import write
 from hmmsym.typeset import exact, text
 
@@ -59,10 +59,10 @@ def from_table(table: Any, name: str = "") -> HMM:
         if matrices not in ({"transition", "emission"}, {"edges"}):
             found = ", ".join(sorted(matrices)) or "none of them"
             raise InputError(f"a model needs `transition` and `emission`, or else `edges`; found {found}")
-        if isinstance(edges := fields.get("edges"), Mapping) and (
-            stray := [k for k in ("start", "symbols") if k in edges and np.ndim(edges[k][:1]) == 1]
-        ):
-            raise InputError(f"`{stray[0]}` is inside the table `edges`: move it above that heading")
+        edges = fields["edges"] if isinstance(fields.get("edges"), Mapping) else {}
+        for key in ("start", "symbols"):
+            if isinstance(stray := edges.get(key), list) and not any(isinstance(row, list) for row in stray):
+                raise InputError(f"`{key}` is inside the table `edges`: move it above that heading")
     return HMM.from_edges(**fields, name=name) if "edges" in fields else HMM(**fields, name=name)
 
 
@@ -72,7 +72,8 @@ def to_table(model: HMM) -> dict[str, Any]:
     return table if model.symbols is None else {"symbols": list(model.symbols), **table}
 
 
-def _parsed(source: str, is_json: bool) -> Any:
+def _text(path: Path) -> Any:
+    source, is_json = path.read_text(encoding="utf-8-sig"), path.suffix.lower() == ".json"
     try:
         if is_json:
             return json.loads(source, parse_float=Decimal, object_pairs_hook=_unique)
@@ -85,42 +86,35 @@ def _parsed(source: str, is_json: bool) -> Any:
         raise InputError(f"not valid {'JSON' if is_json else 'TOML'}: {error}") from None
 
 
-def read(path: Path) -> Any:
-    """The contents of a file, by its suffix. Any suffix but .json, .npz and .mat means TOML."""
-    suffix = path.suffix.lower()
-    with located(str(path)):
-        try:
-            limits.FILE_BYTES.check(path.stat().st_size)
-            if suffix == ".npz":
-                with zipfile.ZipFile(path) as archive:
-                    limits.FILE_BYTES.check(sum(member.file_size for member in archive.infolist()))
-                with np.load(path, allow_pickle=False) as arrays:
-                    return dict(arrays)
-            if suffix == ".mat":
-                return _matlab(path)
-            return _parsed(path.read_text(encoding="utf-8-sig"), suffix == ".json")
-        except OSError as error:
-            raise InputError(error.strerror or str(error)) from None
-        except UnicodeDecodeError:
-            raise InputError("it is not UTF-8 text: save it as UTF-8") from None
-        except RecursionError:
-            raise LimitError("its brackets nest too deeply: a model needs three levels at most") from None
-        except (ValueError, ArithmeticError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            if isinstance(error, InputError | LimitError):
-                raise
-            raise InputError(f"it cannot be read: {error}") from None
+def _numpy(path: Path) -> dict[str, Any]:
+    with zipfile.ZipFile(path) as archive:
+        limits.FILE_BYTES.check(sum(member.file_size for member in archive.infolist()))
+    with np.load(path, allow_pickle=False) as arrays:
+        return dict(arrays)
 
 
 def _matlab(path: Path) -> dict[str, Any]:
     """TRANS and EMIS, ignoring the rest of the workspace."""
-    io = optional("scipy.io", "matlab")
-    try:
-        variables = {key.upper(): value for key, value in io.loadmat(path).items()}
-    except Exception as error:  # SciPy raises many kinds on a damaged file
-        raise InputError(f"it cannot be read: {error}. In MATLAB, save it with -v7") from None
+    variables = {key.upper(): value for key, value in optional("scipy.io", "matlab").loadmat(path).items()}
     if not {"TRANS", "EMIS"} <= variables.keys():
         raise InputError("a .mat file must hold the variables TRANS and EMIS")
     return {key: variables[key] for key in ("TRANS", "EMIS")}
+
+
+def read(path: Path) -> Any:
+    """The contents of a file, by its suffix. Any suffix but .json, .npz and .mat means TOML."""
+    with located(str(path)):
+        try:
+            limits.FILE_BYTES.check(path.stat().st_size)
+            return {".npz": _numpy, ".mat": _matlab}.get(path.suffix.lower(), _text)(path)
+        except HmmsymError:
+            raise
+        except UnicodeDecodeError:
+            raise InputError("it is not UTF-8 text: save it as UTF-8") from None
+        except RecursionError:
+            raise LimitError("past the limit on nested brackets: a model needs three levels at most") from None
+        except Exception as error:  # the libraries raise many kinds on a damaged file
+            raise InputError(f"it cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
 def load(path: str | PathLike[str]) -> HMM:

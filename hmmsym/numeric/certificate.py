@@ -113,20 +113,21 @@ def mean_cost(operator: Operator, h: Array, constant: arb, tolerance: arb, secon
 
 
 def _infimum(operator: Operator, h: Array) -> arb:
-    """A lower bound on h: its least value on a grid in the angles, less what its slopes allow between.
+    """A lower bound on h: its least value on a grid in the angles, less what its curvature allows between.
 
-    In θ = arccos t, T_k is cos kθ, and the nodes are evenly spaced, within π/2n of every angle.
+    In θ = arccos t, T_k is cos kθ, and the nodes are evenly spaced, within π/2n of every angle. At the
+    minimum the gradient in θ is 0.
     """
     terms, coefficients = operator.space.terms, balls.precise(h)
     least = min((column[0] - abs(column[1:]).sum()).lower() for column in coefficients.T)
     dimension = terms.shape[1]
     if dimension and not least > min(coefficients[0]) / 8:
-        grid = Grid((int((2e6 / len(terms)) ** (1 / dimension)) + 1,) * dimension)
+        grid = Grid((min(4000, int((2e6 / len(terms)) ** (1 / dimension)) + 1),) * dimension)
         nodes = [balls.Balls.of(grid.cosines(i))[grid.places(i, slice(None), [1])] for i in range(dimension)]
         values = chebyshev.values(balls.join(nodes), terms, balls.Balls.of(np.ones((grid.size, 1))))
-        slope = balls.largest(terms.sum(axis=1).astype(object) @ abs(coefficients))
+        curvature = balls.largest(terms.sum(axis=1).astype(object) ** 2 @ abs(coefficients))
         sampled = min(map(arb.lower, (values @ balls.Balls.of(coefficients)).arbs().flat))
-        least = max(least, (sampled - slope * arb.pi() / (2 * grid.counts[0])).lower())
+        least = max(least, (sampled - curvature * (arb.pi() / (2 * grid.counts[0])) ** 2 / 2).lower())
     return arb(least)
 
 

@@ -55,6 +55,7 @@ class Collocation:
     def eigenfunction(self) -> tuple[Array, arb]:
         """h and ρ with L h − ρ·h near 0, for the leading eigenvalue."""
         pair = refinement.Eigenpair(self._matrix())
+        pair.vector *= np.sign(pair.vector[: self.shape[1]].sum())  # a positive h has a positive mean
         if self.operator.lift is balls.Balls.of:
             return pair.vector.reshape(self.shape), arb(pair.value)
         return pair.refined(self.shape, self._images, self.projection.__matmul__)

@@ -69,7 +69,7 @@ def certified(
         if best.rad() <= tolerance or stalled:
             break
         short = wanted - balls.nats(ball.rad()) if ball.is_finite() else tried
-        level = float(math.ceil(tried + min(tried, 1.2 * short + 1)))
+        level = float(math.ceil(min(tried + min(tried, 1.2 * short + 1), 3 * wanted + 40)))
     return best
 
 

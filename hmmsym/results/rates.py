@@ -31,11 +31,9 @@ class Digits:
         """
         centre, radius = decimals.rational(ball), decimals.rational(ball.rad())
         if radius:
-            supported = -decimals.magnitude(radius) + (1 if estimated else -1)
-            places = supported if estimated and supported <= places + 3 else min(places, supported)
+            places = 1 - decimals.magnitude(radius) if estimated else min(places, -1 - decimals.magnitude(radius))
         value = decimals.rounded(centre, places)
-        slip = abs(value - centre)
-        return Digits(value, decimals.upward(max(radius, slip) if estimated else radius + slip), places)
+        return Digits(value, decimals.upward(radius if estimated else radius + abs(value - centre)), places)
 
     def __str__(self) -> str:
         return decimals.fixed(self.value, self.places)

@@ -1,5 +1,6 @@
 """Exact values as trees: factored, powers ascending, weights before logarithms."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ from flint import fmpq, fmpz
 
 from hmmsym.algebra import logs
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import RationalFunction, Scalar, context, split
+from hmmsym.algebra.rational import ONE, RationalFunction, Scalar, context, split
 from hmmsym.typeset import decimals, text
 from hmmsym.typeset.tree import Call, Negative, Tree, add, divide, multiply, negative, power
 
@@ -72,35 +73,35 @@ def factored(value: Scalar) -> Tree:
     return divide(multiply([_integer(constant.p), *above]), multiply([constant.q, *below]))
 
 
-def _positive(argument: Scalar, signs: Signs) -> Tree:
-    """|argument|, without the bars where its sign is proved."""
-    if isinstance(argument, fmpq) or argument in signs:
-        return scalar(argument * signs.get(argument, 1))
-    return Call("Abs", _irreducible(argument)[1] if len(argument.names) > 1 else scalar(argument))
-
-
-def log_linear(value: LogLinear, signs: Signs) -> Tree:
-    """Logarithms whose weights agree up to sign are merged, as in 2(1 − 2p) log((1 − p)/p)."""
-    groups: dict[Scalar, tuple[list[Tree], list[Tree]]] = {}
-    for argument, weight in value.logs:
-        mirrored = -weight in groups
-        groups.setdefault(-weight if mirrored else weight, ([], []))[mirrored].append(_positive(argument, signs))
-    terms = [factored(value.rational)]
-    for weight, sides in groups.items():
-        above, below = (_merged(side) for side in sides)
-        outside = factored(weight)
-        if sides[1] and isinstance(outside, Negative):
-            outside, above, below = negative(outside), below, above
-        terms.append(multiply([outside, Call("log", divide(above, below))]))
-    return add(terms)
+def _positive(arguments: Sequence[Scalar], signs: Signs) -> list[Tree]:
+    """The absolute values of the arguments, without bars where a sign is proved, alone or in a product."""
+    proved = [a for a in arguments if isinstance(a, fmpq) or a in signs]
+    unknown = [a for a in arguments if a not in proved]
+    trees = [scalar(a * signs.get(a, 1)) for a in proved]
+    if len(unknown) > 1 and (sign := signs.get(math.prod(unknown, start=ONE))):
+        return [*trees, multiply(map(scalar, [unknown[0] * sign, *unknown[1:]]))]
+    return trees + [Call("Abs", scalar(a)) for a in unknown]
 
 
 def _merged(factors: list[Tree]) -> Tree:
-    number = fmpz(1)
-    for factor in factors:
-        if isinstance(factor, fmpz):
-            number *= factor
+    number = math.prod((factor for factor in factors if isinstance(factor, fmpz)), start=fmpz(1))
     return multiply([number, *(factor for factor in factors if not isinstance(factor, fmpz))])
+
+
+def log_linear(value: LogLinear, signs: Signs) -> Tree:
+    """Logarithms with opposite weights are merged, as in 2(1 − 2p) log((1 − p)/p)."""
+    groups: dict[Scalar, tuple[list[Scalar], list[Scalar]]] = {}
+    for argument, weight in value.logs:
+        mirrored = -weight in groups
+        groups.setdefault(-weight if mirrored else weight, ([], []))[mirrored].append(argument)
+    terms = [factored(value.rational)]
+    for weight, sides in groups.items():
+        outside, (above, below) = factored(weight), (_positive(side, signs) for side in sides)
+        if below and isinstance(outside, Negative):
+            outside, above, below = negative(outside), below, above
+        arguments = [divide(_merged(above), _merged(below))] if below else above
+        terms += [multiply([outside, Call("log", argument)]) for argument in arguments]
+    return add(terms)
 
 
 def in_bits(tree: Tree, bits: bool) -> Tree:
