@@ -122,13 +122,13 @@ def enumerate_words(order):
 
 
 SNR, PQ, THREE = ("p-snr", "q-snr"), ("p", "q"), ("p3", "q3")
-PAIR = load(*SNR)
+FRESH = [load(*SNR) for _ in range(21)]  # a pair for each repeat, so that none gains from an earlier one
 
 # fmt: off
 ROWS = {
     "Exact series": [
-        ("two states, order 4", "10,000×", beside(lambda: hs.kl_series(*PAIR, 4), lambda: baselines.plain_sympy(*PAIR, 4), "plain SymPy", 20)),
-        ("two states, order 11", "", beside(lambda: hs.kl_series(*PAIR, 11), lambda: enumerate_words(11), "our enumeration", 5)),
+        ("two states, order 4", "10,000×", beside(lambda: hs.kl_series(*FRESH.pop(), 4), lambda: baselines.plain_sympy(*FRESH.pop(), 4), "plain SymPy", 20)),
+        ("two states, order 11", "", beside(lambda: hs.kl_series(*FRESH.pop(), 11), lambda: enumerate_words(11), "our enumeration", 5)),
         ("high SNR, order 100", "2 s", alone(lambda: hs.kl_series(*load(*SNR), 100))),
         ("almost memoryless, two states, order 100", "2 s", alone(lambda: hs.kl_series(*load("p-am"), hs.memoryless_path(*load("q")), 100))),
         ("high SNR, order 200", "25 s, 1 GB", alone(lambda: hs.kl_series(*load(*SNR), 200))),
@@ -206,7 +206,9 @@ def main(arguments):
     for table, rows in ROWS.items():
         heading = f"\n## {table}\n\n| Work | Target | Seconds | Peak MB | Notes |\n|---|---|---|---|---|\n"
         for row, (name, _, _) in enumerate(rows):
-            if any(word in f"{table} {name}" for word in words or [""]) and ("--full" in arguments or "--full" not in name):
+            if any(word in f"{table} {name}" for word in words or [""]) and (
+                "--full" in arguments or "--full" not in name
+            ):
                 print(heading, end="", flush=True)
                 subprocess.run([sys.executable, __file__, "--row", table, str(row)], check=True)
                 heading = ""

@@ -9,9 +9,14 @@ from helpers import eps, example, family, holds, run_json
 
 import hmmsym as hs
 from hmmsym.series import enumeration, moments
+from hmmsym.series.hypotheses import Family
 from hmmsym.testing import assert_series
 
 KINDS = ["high-snr", "memoryless", "nonlinear", "memoryless-moving", "edges", "markov", "iid"]
+
+
+def in_epsilon(*models):
+    return [Family(model, "epsilon") for model in models]
 
 
 def enumerated(p, q, order, n):
@@ -60,10 +65,10 @@ def test_moments_agree_with_enumeration(source, scorer):
     seed = 7 * KINDS.index(source) + KINDS.index(scorer)
     symbols, order = (3, 2) if seed % 3 == 0 else (2, 4)
     p, q = family(source, seed, symbols), family(scorer, seed + 100, symbols)
-    assert moments.rate_series(p, q, "epsilon", order) == enumerated(p, q, order, order + 2)
+    assert moments.rate_series(*in_epsilon(p, q), order) == enumerated(p, q, order, order + 2)
     p, q = (m.with_start([0] * (m.states - 1) + [1]) if m.parameters else m for m in (p, q))
     if q.parameters or scorer == "iid":
-        assert moments.conditional_series(p, q, "epsilon", order + 1, 4) == enumerated(p, q, order + 1, 4)
+        assert moments.conditional_series(*in_epsilon(p, q), order + 1, 4) == enumerated(p, q, order + 1, 4)
 
 
 @pytest.mark.parametrize("kind", KINDS[:5])

@@ -1,10 +1,13 @@
 """NumPy arrays of FLINT numbers, and their products."""
 
+import operator
 from collections.abc import Callable
+from functools import partial
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import fmpq, fmpz, fmpz_mat
+from flint import fmpq, fmpz_mat
 
 from hmmsym.algebra.rational import Scalar, common_denominator, integral
 
@@ -50,9 +53,14 @@ def from_flint(matrix: Any) -> Array:
     return np.fromiter(matrix.entries(), object, shape[0] * shape[1]).reshape(shape)
 
 
-def ring_product(a: Array, b: Array) -> Array:
-    """a @ b over the integers or over polynomials. FLINT has matrices only of the first."""
-    if a.size and isinstance(a.flat[0], fmpz):
-        return from_flint(to_flint(fmpz_mat, a) * to_flint(fmpz_mat, b))
-    product: Array = a @ b
-    return product
+class RingMatrices:
+    """Products of matrices over the integers, in FLINT, or over polynomials, of which it has no matrices."""
+
+    def __init__(self, polynomial: bool) -> None:
+        self.pack: Callable[[Array], Any] = np.asarray if polynomial else partial(to_flint, fmpz_mat)
+        self.times: Callable[[Any, Any], Any] = operator.matmul if polynomial else operator.mul
+        self._entries: Callable[[Any], Any] = np.ravel if polynomial else fmpz_mat.entries
+
+    def unpack(self, matrices: list[Any]) -> Array:
+        """The entries of the matrices, one after another."""
+        return np.fromiter(chain.from_iterable(map(self._entries, matrices)), object)

@@ -32,7 +32,7 @@ def factors(value: Scalar) -> tuple[fmpq, list[tuple[Scalar, int]]]:
     return (value, []) if isinstance(value, fmpq) else _factors(value)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def _factors(value: RationalFunction) -> tuple[fmpq, list[tuple[Scalar, int]]]:
     (top, above), (bottom, below) = value.p.factor(), value.q.factor()
     powers = [(f, int(e)) for f, e in above] + [(f, -int(e)) for f, e in below]
@@ -47,7 +47,10 @@ def _coprime(numbers: Iterable[tuple[fmpz, Scalar]]) -> dict[fmpz, Scalar]:
     """Rewrite Σ weight · log(number) over small primes and pairwise coprime cofactors."""
     primes: dict[fmpz, Scalar] = {}
     pending = []
+    collected: dict[int, Scalar] = {}
     for number, weight in numbers:
+        collected[int(number)] = collected.get(int(number), ZERO) + weight
+    for number, weight in ((fmpz(n), w) for n, w in collected.items() if w and n > 1):
         for factor, exponent in number.factor_smooth(12):
             if factor < 4096:
                 primes[factor] = primes.get(factor, ZERO) + weight * exponent
@@ -79,13 +82,9 @@ class LogLinear:
 
     @staticmethod
     def of(rational: Scalar, terms: Iterable[Term]) -> LogLinear:
-        collected: dict[Scalar, Scalar] = {}
-        for argument, weight in terms:
-            if weight:
-                _accumulate(collected, argument, weight)
         numbers: list[tuple[fmpz, Scalar]] = []
         polynomials: dict[Scalar, Scalar] = {}
-        for argument, weight in collected.items():
+        for argument, weight in (term for term in terms if term[1]):
             constant, powers = factors(argument)
             if not constant:
                 raise ZeroDivisionError("the logarithm of 0")

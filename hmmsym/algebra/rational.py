@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
@@ -12,6 +13,7 @@ ZERO: Any = fmpq(0)
 ONE: Any = fmpq(1)
 
 
+@cache
 def context(count: int) -> fmpz_mpoly_ctx:
     """Integer polynomials in `count` variables. Names are kept apart, as FLINT takes only ASCII."""
     return fmpz_mpoly_ctx.get(("x", count), "lex")
@@ -52,6 +54,10 @@ class RationalFunction:
     def __mul__(self, other: Operand) -> Scalar:
         if not isinstance(other, _OPERANDS):
             return NotImplemented
+        if not isinstance(other, RationalFunction):  # a number can cancel only a number, and no name
+            top, bottom = self.p * other.numerator, self.q * other.denominator
+            shared = top.primitive()[0].gcd(bottom.primitive()[0])
+            return RationalFunction(self.names, top / shared, bottom / shared) if other else fmpq()
         names, a, b, c, d = self._with(other)
         ad, cb = a.gcd(d), c.gcd(b)
         return _coprime(names, (a / ad) * (c / cb), (b / cb) * (d / ad))
@@ -154,6 +160,8 @@ def quotient(top: Any, bottom: Any, names: tuple[str, ...]) -> Scalar:
         return fmpq(top, bottom)
     zero = context(len(names)).constant(0)
     top, bottom = zero + top, zero + bottom
+    if bottom.is_one():
+        return _coprime(names, top, bottom)
     shared = top.gcd(bottom)
     return _coprime(names, top / shared, bottom / shared)
 
@@ -166,9 +174,15 @@ def split(value: Scalar) -> tuple[Scalar, Scalar]:
 
 def common_denominator(values: Iterable[Operand]) -> Scalar:
     """The least polynomial whose product with each value is an integer polynomial."""
-    multiple: Scalar = ONE
+    whole, functions = fmpz(1), []
     for value in values:
-        multiple = multiple * split(multiple * value)[1]
+        if isinstance(value, RationalFunction):
+            functions.append(value)
+        else:
+            whole = whole.lcm(value.denominator)
+    multiple: Scalar = fmpq(whole)
+    for function in functions:
+        multiple = multiple * split(multiple * function)[1]
     return multiple
 
 

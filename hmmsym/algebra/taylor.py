@@ -1,39 +1,61 @@
 """Truncated power series, as lists of exact scalars from order 0."""
 
-from collections.abc import Sequence
-from typing import Any
+from __future__ import annotations
 
-from hmmsym.algebra.rational import ZERO, RationalFunction, Scalar, context, quotient, split
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from hmmsym.algebra.arrays import Array, filled
+from hmmsym.algebra.rational import ONE, ZERO, RationalFunction, Scalar, common_denominator, context, quotient
 
 Coefficients = list[Scalar]
 
 
+def _collected(polynomial: Any, names: tuple[str, ...], variable: str) -> Coefficients:
+    place = names.index(variable)
+    count = polynomial.degrees()[place] + 1
+    if len(names) == 1:
+        numbers: Coefficients = [ZERO] * count
+        for (k,), coefficient in zip(polynomial.monoms(), polynomial.coeffs()):
+            numbers[k] = fmpq(coefficient)
+        return numbers
+    layers: list[Any] = [{} for _ in range(count)]
+    for exponents, coefficient in polynomial.terms():
+        layers[exponents[place]][(*exponents[:place], 0, *exponents[place + 1 :])] = coefficient
+    return [quotient(context(len(names)).from_dict(layer), 1, names) for layer in layers]
+
+
+def sides(value: Scalar, variable: str) -> tuple[Coefficients, Coefficients]:
+    """The coefficients of a numerator and a denominator."""
+    if not isinstance(value, RationalFunction) or variable not in value.names:
+        return [value], [ONE]
+    return _collected(value.p, value.names, variable), _collected(value.q, value.names, variable)
+
+
 def coefficients(polynomial: Scalar, variable: str) -> Coefficients:
     """The coefficients of a scalar whose denominator is free of the variable."""
-    if not isinstance(polynomial, RationalFunction) or variable not in polynomial.names:
-        return [polynomial]
-    names, place = polynomial.names, polynomial.names.index(variable)
-    layers: list[Any] = [{} for _ in range(polynomial.p.degrees()[place] + 1)]
-    for exponents, coefficient in polynomial.p.terms():
-        layers[exponents[place]][(*exponents[:place], 0, *exponents[place + 1 :])] = coefficient
-    ring = context(len(names))
-    return [quotient(ring.from_dict(layer), polynomial.q, names) for layer in layers]
+    top, (bottom,) = sides(polynomial, variable)
+    return [c / bottom for c in top]
 
 
 def factored(value: Scalar, variable: str) -> tuple[int, Scalar, Coefficients, Coefficients]:
     """Write a nonzero value as x^v · c · n(x)/d(x), with n(0) = d(0) = 1, and return v, c, n, d."""
-    sides = [coefficients(side, variable) for side in split(value)]
-    lows = [next(k for k, c in enumerate(side) if c) for side in sides]
-    leads = [side[low] for side, low in zip(sides, lows)]
-    top, bottom = ([c / lead for c in side[low:]] for side, low, lead in zip(sides, lows, leads))
+    both = sides(value, variable)
+    lows = [next(k for k, c in enumerate(side) if c) for side in both]
+    leads = [side[low] for side, low in zip(both, lows)]
+    top, bottom = ([c / lead for c in side[low:]] for side, low, lead in zip(both, lows, leads))
     return lows[0] - lows[1], leads[0] / leads[1], top, bottom
 
 
-def _divided(top: Sequence[Scalar], bottom: Sequence[Scalar], order: int) -> Coefficients:
-    """top/bottom where bottom[0] = 1, in O(order · len(bottom)) operations."""
-    result: Coefficients = []
+def divided(top: Sequence[Any] | Array, bottom: Sequence[Any] | Array, order: int) -> list[Any]:
+    """top/bottom where bottom[0] = 1, over any ring, in O(order · len(bottom)) operations."""
+    result: list[Any] = []
+    zero = top[0] * 0
     for k in range(order + 1):
-        term = top[k] if k < len(top) else ZERO
+        term = top[k] if k < len(top) else zero
         for r in range(1, min(k + 1, len(bottom))):
             term = term - bottom[r] * result[k - r]
         result.append(term)
@@ -42,23 +64,27 @@ def _divided(top: Sequence[Scalar], bottom: Sequence[Scalar], order: int) -> Coe
 
 def expand(value: Scalar, variable: str, order: int) -> Coefficients:
     """Taylor coefficients 0..order at 0. Raises ZeroDivisionError at a pole."""
-    if not value:
-        return [ZERO] * (order + 1)
-    valuation, lead, top, bottom = factored(value, variable)
-    if valuation < 0:
-        raise ZeroDivisionError(f"a pole at {variable} = 0")
-    return ([ZERO] * valuation + [lead * c for c in _divided(top, bottom, order - valuation)])[: order + 1]
+    top, bottom = sides(value, variable)
+    return divided([c / bottom[0] for c in top[: order + 1]], [c / bottom[0] for c in bottom[: order + 1]], order)
 
 
 def at_zero(value: Scalar, variable: str) -> Scalar:
-    return expand(value, variable, 0)[0] if isinstance(value, RationalFunction) else value
+    top, bottom = sides(value, variable)
+    return top[0] / bottom[0]
+
+
+def log(polynomial: Sequence[Scalar] | Array, order: int) -> Coefficients:
+    """The logarithm of a polynomial with constant term 1, from x·(log f)' = x·f'/f."""
+    if len(polynomial) == 1:
+        return [ZERO] * (order + 1)
+    derivative = divided([c * k for k, c in enumerate(polynomial)], polynomial, order)
+    return [c / max(k, 1) for k, c in enumerate(derivative)]
 
 
 def expand_log(value: Scalar, variable: str, order: int) -> tuple[int, Scalar, Coefficients]:
-    """Return v, c, s with log(value) = v·log x + log c + s(x), from x·(log f)' = x·f'/f."""
-    valuation, lead, *sides = factored(value, variable)
-    top, bottom = (_divided([c * k for k, c in enumerate(side)], side, order) for side in sides)
-    return valuation, lead, [ZERO] + [(top[k] - bottom[k]) / k for k in range(1, order + 1)]
+    """Return v, c, s with log(value) = v·log x + log c + s(x)."""
+    valuation, lead, top, bottom = factored(value, variable)
+    return valuation, lead, [a - b for a, b in zip(log(top, order), log(bottom, order))]
 
 
 def product(a: Sequence[Scalar], b: Sequence[Scalar]) -> Coefficients:
@@ -66,9 +92,9 @@ def product(a: Sequence[Scalar], b: Sequence[Scalar]) -> Coefficients:
     result: Coefficients = [ZERO] * len(a)
     for i, x in enumerate(a):
         if x:
-            for j, y in enumerate(b[: len(a) - i]):
+            for j, y in enumerate(b[: len(a) - i], i):
                 if y:
-                    result[i + j] = result[i + j] + x * y
+                    result[j] += x * y
     return result
 
 
@@ -78,3 +104,30 @@ def polynomial(terms: Sequence[Scalar], x: Scalar) -> Scalar:
     for term in reversed(terms):
         total = total * x + term
     return total
+
+
+def stacked(lists: Sequence[Sequence[Scalar]]) -> Array:
+    """Coefficients at [power, list], padded with zeros."""
+    table = filled((max(map(len, lists), default=1), len(lists)), ZERO)
+    for column, terms in zip(table.T, lists):
+        column[: len(terms)] = terms
+    return table
+
+
+class Ratio(NamedTuple):
+    """An array of rational functions top(x)/bottom(x), by their coefficients at [power, ...]. bottom(0) = 1."""
+
+    top: Array
+    bottom: Array
+
+    @staticmethod
+    def of(values: Array, variable: str) -> Ratio:
+        """Over one denominator. Raises ZeroDivisionError at a pole."""
+        pairs = [sides(value, variable) for value in values.flat]
+        bottom: Coefficients = [ONE]
+        if any(len(below) > 1 for _, below in pairs):
+            shared = common_denominator(values.flat)
+            bottom = coefficients(shared / at_zero(shared, variable), variable)
+            pairs = [sides(value * shared / at_zero(shared, variable), variable) for value in values.flat]
+        top = stacked([[c / below[0] for c in above] for above, below in pairs])
+        return Ratio(top.reshape(len(top), *values.shape), np.array(bottom).reshape(-1, *[1] * values.ndim))

@@ -44,9 +44,10 @@ def _enumerated(parts: pair.Parts, variable: str, order: int, n: int) -> list[Lo
 
 
 def _exact(parts: pair.Parts, variable: str, order: int, n: int | None) -> list[LogLinear]:
+    families = hypotheses.families(parts, variable)
     try:
-        for _, p, q in parts:
-            hypotheses.require_forgetting(p, q, variable)
+        for p, q in families:
+            hypotheses.require_forgetting(p, q)
     except HypothesisError as obstacle:
         if n is None:
             raise
@@ -57,10 +58,7 @@ def _exact(parts: pair.Parts, variable: str, order: int, n: int | None) -> list[
     if n is not None and n < 3:
         return _enumerated(parts, variable, order, n)
     crosses = (
-        moments.rate_series(p, q, variable, order)
-        if n is None
-        else moments.conditional_series(p, q, variable, order, n)
-        for _, p, q in parts
+        moments.conditional_series(p, q, order, n) if n else moments.rate_series(p, q, order) for p, q in families
     )
     first, *entropy = crosses
     return [a - b for a, b in zip(first, *entropy)] if entropy else first
@@ -68,6 +66,7 @@ def _exact(parts: pair.Parts, variable: str, order: int, n: int | None) -> list[
 
 def _carried(parts: pair.Parts, variable: str, order: int, goal: Goal) -> list[arb]:
     """Through the operator. Call it inside `working_precision`."""
+    hypotheses.families(parts, variable)
     hypotheses.require_finite(*parts[0][1:])
     share = goal.tolerance / len(parts), goal.seconds / len(parts)
     return list(sum(interior.cross_entropy_series(p, q, variable, order, *share) * sign for sign, p, q in parts))  # type: ignore[arg-type]
@@ -116,14 +115,13 @@ def expansion(
     )
     variable = pair.expansion_variable(var, *request.models)
     parts = verification.shifted(request, variable)
-    for model in parts[0][1:]:
-        hypotheses.require_valid(model, variable)
-    request = _with_signs(request, variable, parts)
+    request = replace(request, options={**request.options, "var": variable})
     if digits is not None or method == "operator":
         if verify:
             raise InputError("--verify checks exact coefficients: leave out --digits")
         return DecimalSeries(request, variable, point, _decimals(request, parts, order, goal, method))
-    series = Series(request, variable, point, _exact(parts, variable, order, n))
+    terms = _exact(parts, variable, order, n)
+    series = Series(_with_signs(request, variable, parts), variable, point, terms)
     return replace(series, verification=verification.verify(series)) if verify else series
 
 

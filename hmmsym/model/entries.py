@@ -153,21 +153,17 @@ def _sums_to_one(row: list[Entry], total: Scalar) -> bool:
     return bool(total) and (miss <= SLACK or (max(places) >= 2 and miss <= free * unit / 2))
 
 
-def _never_valid(value: Scalar) -> bool:
-    return isinstance(value, fmpq) and value < 0
-
-
-def law(row: list[Entry], place: str, hint: str = "") -> list[Scalar]:
+def law(row: list[Entry], place: str) -> list[Scalar]:
     """A probability vector. A row of rounded decimals is rescaled exactly."""
     with located(place):
         for j, (value, _) in enumerate(row, 1):
-            if _never_valid(value):
+            if isinstance(value, fmpq) and value < 0:
                 raise InputError(f"entry {j} is negative ({show(value, decimal=True)})")
         total = _sum(row)
         if not total:
             raise InputError("it sums to 0, as when a fit never visits a state. Drop the state or fill the row")
         if not _sums_to_one(row, total):
-            raise InputError(f"it sums to {show(total, decimal=True)}, not 1{hint}")
+            raise InputError(f"it sums to {show(total, decimal=True)}, not 1")
     if total == 1:
         return [value for value, _ in row]
     if isinstance(total, fmpq) and abs(total - 1) > NOISE:
@@ -178,12 +174,13 @@ def law(row: list[Entry], place: str, hint: str = "") -> list[Scalar]:
 
 def stochastic(rows: list[list[Entry]], place: str) -> Array:
     """A matrix whose rows are laws."""
-    hint = ""
-    if not all(_sums_to_one(row, _sum(row)) for row in rows):
+    try:
+        return np.array([law(row, f"{place} row {i}") for i, row in enumerate(rows, 1)], dtype=object)
+    except InputError as error:
         columns = [list(column) for column in zip(*rows)]
-        if all(_sums_to_one(column, _sum(column)) for column in columns):
-            hint = ". The columns do sum to 1, so the matrix looks transposed: rows are hidden states"
-    return np.array([law(row, f"{place} row {i}", hint) for i, row in enumerate(rows, 1)], dtype=object)
+        if "not 1" in str(error) and all(_sums_to_one(column, _sum(column)) for column in columns):
+            raise InputError(f"{error}. Its columns do, so it looks transposed: rows are hidden states") from None
+        raise
 
 
 def named(value: object, default: str, symbols: Symbols) -> Scalar:

@@ -5,16 +5,17 @@ import json
 import re
 import tomllib
 import zipfile
-import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from hmmsym.algebra.arrays import each
+from hmmsym.algebra.rational import Scalar
 from hmmsym.model.entries import located
 from hmmsym.model.foreign import as_model, optional
 from hmmsym.model.hmm import HMM
@@ -66,9 +67,13 @@ def from_table(table: Any, name: str = "") -> HMM:
     return HMM.from_edges(**fields, name=name) if "edges" in fields else HMM(**fields, name=name)
 
 
+def _spelled(value: Scalar) -> str:
+    return str(value) if isinstance(value, fmpq) else text.source(exact.scalar(value))
+
+
 def to_table(model: HMM) -> dict[str, Any]:
     """The inverse of `from_table`, with every entry as exact text."""
-    table = {k: each(lambda v: text.source(exact.scalar(v)), a).tolist() for k, a in model.arrays.items()}
+    table = {k: each(_spelled, a).tolist() for k, a in model.arrays.items()}
     return table if model.symbols is None else {"symbols": list(model.symbols), **table}
 
 
@@ -101,12 +106,15 @@ def _matlab(path: Path) -> dict[str, Any]:
     return {key: variables[key] for key in ("TRANS", "EMIS")}
 
 
+_READERS: dict[str, Callable[[Path], Any]] = {".npz": _numpy, ".mat": _matlab}
+
+
 def read(path: Path) -> Any:
     """The contents of a file, by its suffix. Any suffix but .json, .npz and .mat means TOML."""
     with located(str(path)):
         try:
             limits.FILE_BYTES.check(path.stat().st_size)
-            return {".npz": _numpy, ".mat": _matlab}.get(path.suffix.lower(), _text)(path)
+            return _READERS.get(path.suffix.lower(), _text)(path)
         except HmmsymError:
             raise
         except UnicodeDecodeError:

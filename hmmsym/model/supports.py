@@ -63,9 +63,9 @@ def impossible_word(p: HMM, q: HMM) -> tuple[int, ...] | None:
     Breadth-first search over Q's supports, each with the states of P that have not met it before.
     This is inclusion of automata, exponential in Q's states at worst.
     """
-    source, scorer = Automaton(p), Automaton(q)
-    if q.emits.astype(bool).all():
+    if p is q or q.emits.astype(bool).all():
         return None
+    source, scorer = Automaton(p), Automaton(q)
     seen = {scorer.start: source.start}
     queue: deque[tuple[int, int, tuple[int, ...]]] = deque([(source.start, scorer.start, ())])
     while queue:

@@ -6,6 +6,7 @@ each x, in place of s^k.
 """
 
 import math
+import operator
 from collections.abc import Callable
 from functools import reduce
 
@@ -13,7 +14,7 @@ import numpy as np
 from flint import arb
 
 from hmmsym.algebra import balls
-from hmmsym.algebra.arrays import Array, cleared, filled, ring_product
+from hmmsym.algebra.arrays import Array, RingMatrices, cleared, filled
 from hmmsym.algebra.monomials import monomials
 from hmmsym.algebra.rational import Scalar, all_names, quotient, size
 from hmmsym.model.hmm import HMM
@@ -88,30 +89,34 @@ def moment(p: HMM, q: HMM, k: int, n: int) -> Scalar:
     sources, start, beliefs = integral(p.G), integral(p.initial), integral(q.initial)
     divisor = divisor * denominators[-3] ** n * denominators[-2] * denominators[-1] ** k
     moments = np.outer(_powers(beliefs, k), start)
+    ring = RingMatrices(bool(names))
+    packed = [(ring.pack(step), ring.pack(source)) for step, source in zip(steps, sources)]
+    current = ring.pack(moments)
     for _ in track(range(n), "symbols"):
-        moments = sum(ring_product(step, moments @ source) for step, source in zip(steps, sources))  # type: ignore[assignment]
+        current = reduce(operator.add, (ring.times(step, ring.times(current, source)) for step, source in packed))
+    moments = ring.unpack([current]).reshape(moments.shape)
     return quotient(_multinomials(q.states, k) @ moments.sum(axis=1), 1, names) / divisor
 
 
 def _operator(p: HMM, q: HMM, k: int) -> tuple[KroneckerSum, Array]:
     limits.MOMENT_ROWS.check(rows(p, q, k))
-    operator = KroneckerSum(list(zip(balls.precise(p.G.swapaxes(1, 2)), _steps(q, k, balls.precise))))
+    matrix = KroneckerSum(list(zip(balls.precise(p.G.swapaxes(1, 2)), _steps(q, k, balls.precise))))
     a, b = (model.converted(balls.precise).start for model in (p, q))
-    return operator, np.outer(a, _powers(b, k)).ravel()
+    return matrix, np.outer(a, _powers(b, k)).ravel()
 
 
 def growth(p: HMM, q: HMM, k: int) -> arb:
     """A ball that holds the Perron root of the part of F(k) that the starts reach."""
-    operator, start = _operator(p, q, k)
-    return operator.radius(start != 0)
+    matrix, start = _operator(p, q, k)
+    return matrix.radius(start != 0)
 
 
 def amplitude(p: HMM, q: HMM, k: int) -> float:
     """A in M(k, T) ≈ A·ρ^(T−1) (2.23), in doubles."""
-    operator, start = _operator(p, q, k)
-    if not operator.pattern.all():
+    matrix, start = _operator(p, q, k)
+    if not matrix.pattern.all():
         raise HypothesisError("the asymptotic form (2.23) needs positive models")
-    right, left = Eigenpair(operator.doubles), Eigenpair(operator.doubles.T).vector
+    right, left = Eigenpair(matrix.doubles), Eigenpair(matrix.doubles.T).vector
     final = np.tile(_multinomials(q.states, k).astype(float), p.states)
     return float(right.value * (final @ right.vector) * (left @ balls.midpoints(start)) / (left @ right.vector))
 

@@ -10,96 +10,86 @@ with D and N_j affine in z, c_j = O(ε), and g and c_j free of the chart that th
 N_j come out free of ε too. The recursion is the same either way, and is then one power of k cheaper.
 """
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
-from flint import fmpq
 
 from hmmsym.algebra import taylor
-from hmmsym.algebra.arrays import Array
-from hmmsym.algebra.rational import ONE, ZERO, Scalar, common_denominator, names_of, split
-from hmmsym.model.hmm import HMM
-from hmmsym.series.hypotheses import at_zero, possible_pairs
+from hmmsym.algebra.arrays import Array, filled
+from hmmsym.algebra.rational import ONE, ZERO, Scalar
+from hmmsym.algebra.taylor import Ratio
+from hmmsym.series.hypotheses import Family
 
 
-@dataclass(frozen=True)
 class Chart:
-    """About a law b. The scale s is v's mass on b's support, and z_j = v_j/s − b_j for j ≠ pivot."""
+    """About a law b. The scale s is v's mass on b's support, and z_j = v_j/s − b_j for j ≠ pivot.
 
-    base: tuple[Scalar, ...]
+    v = s·(1, z) @ rows, and s·(1, z) = v @ columns.
+    """
 
-    @cached_property
-    def _frame(self) -> tuple[Array, Array, Array, int]:
-        b, size = np.array(self.base, dtype=object), len(self.base)
-        pivot = int(np.flatnonzero(b)[0])
-        inside = np.array([ONE if value else ZERO for value in b])
-        return b, inside, np.identity(size, dtype=object) * ONE, pivot
-
-    @cached_property
-    def rows(self) -> Array:
-        """v = s · (1, z) @ rows."""
-        b, inside, unit, pivot = self._frame
-        return np.array([b, *(unit[j] - unit[pivot] * inside[j] for j in range(len(b)) if j != pivot)])
-
-    @cached_property
-    def columns(self) -> Array:
-        """s · (1, z) = v @ columns."""
-        b, inside, unit, pivot = self._frame
-        return np.array([inside, *(unit[j] - inside * b[j] for j in range(len(b)) if j != pivot)]).T
+    def __init__(self, base: list[Scalar]) -> None:
+        states = range(len(base))
+        inside = [ONE if b else ZERO for b in base]
+        pivot = inside.index(ONE)
+        free = [j for j in states if j != pivot]
+        self.rows = np.array([base, *([ONE * (i == j) - inside[j] * (i == pivot) for i in states] for j in free)])
+        self.columns = np.array(
+            [[inside[i], *(ONE * (i == j) - inside[i] * base[j] for j in free)] for i in states]
+        )
 
 
-def _content(column: Array, variable: str) -> Scalar:
-    """The greatest factor that the entries share, as functions of the variable, made monic at 0."""
-    nonzero = [value for value in column.flat if value]
-    if not nonzero:
-        return fmpq()
-    shared = split(nonzero[0])[0]
-    for value in nonzero[1:]:
-        shared = shared / split(shared / split(value)[0])[0]
-    content = shared / common_denominator(nonzero)
-    return content / taylor.factored(content, variable)[1]
+def _separated(column: Array) -> tuple[taylor.Coefficients, Array]:
+    """Polynomials [power, ...] as one shared polynomial times others, which are constants if possible."""
+    flat = column.reshape(len(column), -1)
+    powers, places = np.nonzero(flat)
+    if not len(powers):
+        return [ZERO], column[:1]
+    low, place = powers[0], places[0]
+    shared = flat[: powers[-1] + 1, place] / flat[low, place]
+    if (np.outer(shared, flat[low]) == flat[: len(shared)]).all():
+        return list(shared), column[low : low + 1]
+    return [ZERO] * low + [ONE], column[low:]
 
 
 class Steps:
     """Q's steps between charts, for the symbols and pairs that P can emit.
 
-    `forms[y, c]` holds D and the N_j, as columns of coefficients of (1, z), for symbol y leaving chart c.
-    They are divided by `leads[y, c]`, so that D(0, 0) = 1. `gains[y]` is g, and `factors[y]` the c_j.
+    `forms[power of ε, y, c]` holds D and the N_j, as columns of coefficients of (1, z), for symbol y leaving
+    chart c. They are divided by `leads[y, c]`, so that D(0, 0) = 1. `gains` is g at [y], and `factors` is
+    c_j/ε at [y, j].
     """
 
-    def __init__(self, p: HMM, q: HMM, variable: str) -> None:
-        pairs = possible_pairs(p)
-        self.symbols = np.flatnonzero(pairs.any(axis=1))
-        pairs = pairs[np.ix_(self.symbols, self.symbols)]
-        self.matrices = self.first = q.G[self.symbols]
-        if q.R is not None and (at_zero(q.R, variable).astype(bool).sum(axis=0) <= 1).all():
-            self.matrices = q.M * q.R.T[self.symbols, None, :]
-            self.first = np.identity(q.states, dtype=object) * q.R.T[self.symbols, None, :]
+    def __init__(self, p: Family, q: Family) -> None:
+        self.symbols = np.flatnonzero(p.pairs.any(axis=1))
+        self.posterior, states = q.reveals_state, q.model.states
+        matrices = Ratio.of(q.matrices(self.posterior), q.variable) if self.posterior else q.G
+        bases = q.emits.T if self.posterior else q.G.top[0].sum(axis=1)
+        targets = [list(base / base.sum()) for base in bases[self.symbols]]
+        distinct = [base for y, base in enumerate(targets) if base not in targets[:y]]
+        self.charts, self.target = [Chart(base) for base in distinct], [distinct.index(base) for base in targets]
+        leaving = np.arange(len(distinct))[:, None] == self.target
+        self.possible = (leaving @ p.pairs[self.symbols][:, self.symbols]).T
 
-        bases = at_zero(self.first, variable).sum(axis=1)
-        targets = [Chart(tuple(base / base.sum())) for base in bases]
-        self.charts = list(dict.fromkeys(targets))
-        self.target = [self.charts.index(chart) for chart in targets]
-        leaving = np.array([[t == c for t in self.target] for c in range(len(self.charts))])
-        self.possible = (leaving @ pairs).T
-
-        steps = np.array([[a.rows @ K @ b.columns for a in self.charts] for K, b in zip(self.matrices, targets)])
-        steps[~self.possible] = ZERO
-        contents = np.array([[_content(step[..., j], variable) for j in range(q.states)] for step in steps])
-        self.gains = np.where(contents[:, 0].astype(bool), contents[:, 0], ONE)
+        rows, columns = (
+            np.array([c.rows for c in self.charts]),
+            np.array([self.charts[c].columns for c in self.target]),
+        )
+        steps = rows @ (matrices.top[:, self.symbols] @ columns)[:, :, None]
+        steps[:, ~self.possible] = ZERO
         # If no step moves any coordinate, as for a Markov chain, there are none to track.
-        self.dimension = q.states - 1 if contents[:, 1:].astype(bool).any() else 0
-        keep = slice(self.dimension + 1)
-        self.factors = contents[:, 1 : self.dimension + 1] / self.gains[:, None]
-        forms = steps / np.where(contents.astype(bool), contents, ONE)[:, None, None, :]
-        forms[~self.possible, 0, 0] = ONE
-        self.leads = at_zero(forms[:, :, 0, 0], variable)
-        self.forms = (forms / self.leads[:, :, None, None])[:, :, keep, keep]
-        self.moving = any(variable in names_of(value) for value in self.forms.flat)
-        self.totals = np.array([chart.rows.sum(axis=1)[keep] for chart in self.charts])
+        self.dimension = d = states - 1 if steps[..., 1:].any() else 0
+        steps[0, ~self.possible.any(axis=1), 0, 0, 0] = ONE
+        shape = len(self.symbols), d + 1
+        pieces = [_separated(steps[:, y, :, : d + 1, j]) for y, j in np.ndindex(shape)]
+        forms = filled((max(len(rest) for _, rest in pieces), *self.possible.shape, d + 1, d + 1), ZERO)
+        for (y, j), (_, rest) in zip(np.ndindex(shape), pieces):
+            forms[: len(rest), y, :, :, j] = rest
+        forms[0, ~self.possible, 0, 0] = ONE
+        self.leads = forms[0, :, :, 0, 0].copy()
+        self.forms: Array = forms / self.leads[:, :, None, None]
+        self.moving = len(forms) > 1
+        shared = taylor.stacked([[*polynomial, ZERO] for polynomial, _ in pieces]).reshape(-1, *shape)
+        self.gains = Ratio(shared[:-1, :, 0], matrices.bottom.reshape(-1, 1))
+        self.factors = Ratio(shared[1 : max(2, len(shared) - 1), :, 1:], shared[:-1, :, :1])
+        self.totals = rows.sum(axis=2)[:, : d + 1]
 
     def coordinates(self, vector: Array, y: int) -> Array:
         """z, for a vector that symbol y has just produced."""

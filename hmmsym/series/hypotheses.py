@@ -4,33 +4,72 @@ Q's symbol matrices must have rank one at 0, so that each symbol shrinks the err
 order; and Q must give a positive probability at 0 to each pair of symbols that P can emit.
 """
 
-from functools import lru_cache
+from functools import cached_property
 
 import numpy as np
+from flint import fmpq
 
 from hmmsym.algebra import chains, logs, taylor
-from hmmsym.algebra.arrays import Array, each
+from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.rational import ZERO, Scalar
+from hmmsym.algebra.taylor import Ratio
 from hmmsym.model import pair, supports
 from hmmsym.model.hmm import HMM
 from hmmsym.runtime.errors import HypothesisError, InputError
 
 
-def at_zero(array: Array, variable: str) -> Array:
-    return each(lambda value: taylor.at_zero(value, variable), array)
+class Family:
+    """A model as a function of one variable, which must be a model at 0 too. `M` and `emits` are at 0."""
+
+    def __init__(self, model: HMM, variable: str) -> None:
+        self.model, self.variable = model, variable
+        try:
+            zero = [taylor.at_zero(value, variable) for value in model.values()]
+            if any(isinstance(value, fmpq) and value < 0 for value in zero):
+                raise ArithmeticError
+        except ArithmeticError:
+            try:
+                model.subs({variable: ZERO})
+            except InputError as error:  # which names the entry
+                raise HypothesisError(f"at {variable} = 0 there is no model to expand about. {error}") from None
+
+    @cached_property
+    def G(self) -> Ratio:
+        return Ratio.of(self.model.G, self.variable)
+
+    @cached_property
+    def M(self) -> Array:
+        return np.asarray(self.G.top[0].sum(axis=0))
+
+    @cached_property
+    def emits(self) -> Array:
+        return np.asarray(self.G.top[0].sum(axis=2).T)
+
+    @cached_property
+    def pairs(self) -> Array:
+        """Whether the model can ever emit y and then y', at [y, y']."""
+        model = self.model
+        reached = [i for members in chains.classes(model.moves, model.start_support) for i in members]
+        return np.asarray(model.G.astype(bool)[:, reached].any(axis=1) @ model.emits.astype(bool))
+
+    @property
+    def reveals_state(self) -> bool:
+        """Whether at 0 each symbol tells the state that emitted it, as at high SNR."""
+        return self.model.R is not None and bool((self.emits.astype(bool).sum(axis=0) <= 1).all())
+
+    @property
+    def memoryless(self) -> bool:
+        return bool((self.M[0] == self.M).all())
+
+    def matrices(self, posterior: bool) -> Array:
+        """The steps of the law of the state that emitted the last symbol, or of the next state."""
+        return self.model.M * self.model.emits.T[:, None, :] if posterior else self.model.G
 
 
-def _place(model: HMM) -> str:
-    return f"{model.name}: " if model.name else ""
-
-
-@lru_cache(maxsize=4)
-def require_valid(model: HMM, variable: str) -> HMM:
-    """The model at 0, which must exist and be a model."""
-    try:
-        return model.subs({variable: ZERO}) if variable in model.parameters else model
-    except InputError as error:
-        raise HypothesisError(f"at {variable} = 0 there is no model to expand about. {error}") from None
+def families(parts: pair.Parts, variable: str) -> list[tuple[Family, Family]]:
+    """P and Q of each part."""
+    p = Family(parts[0][1], variable)
+    return [(p, p if q is p.model else Family(q, variable)) for _, _, q in parts]
 
 
 def signs(variable: str, *models: HMM) -> dict[Scalar, int]:
@@ -39,58 +78,49 @@ def signs(variable: str, *models: HMM) -> dict[Scalar, int]:
     return logs.proved_signs(taylor.at_zero(value, variable) for value in pair.probabilities(*free))
 
 
-def possible_pairs(p: HMM) -> Array:
-    """Whether P can ever emit y and then y', at [y, y']."""
-    reached = [i for members in chains.classes(p.moves, p.start_support) for i in members]
-    return np.asarray(p.G.astype(bool)[:, reached].any(axis=1) @ p.emits.astype(bool))
-
-
-def _vanishing(q: HMM, y: int, after: int, variable: str) -> str:
+def _vanishing(q: Family, y: int, after: int) -> str:
     """The entry to blame when Q gives y, then `after`, probability 0 at 0."""
-    emits = at_zero(q.emits, variable).astype(bool)
     for symbol in (y, after):
-        if not emits[:, symbol].any():
-            return f"every state emits symbol {q.alphabet[symbol]} with probability 0"
-    i, j = (int(np.flatnonzero(emits[:, symbol])[0]) + 1 for symbol in (y, after))
-    if q.R is None:
-        return f"column {j} of the edges of symbol {q.alphabet[y]} is 0"
+        if not any(q.emits[:, symbol]):
+            return f"every state emits symbol {q.model.alphabet[symbol]} with probability 0"
+    i, j = (int(np.flatnonzero(q.emits[:, symbol])[0]) + 1 for symbol in (y, after))
+    if q.model.R is None:
+        return f"column {j} of the edges of symbol {q.model.alphabet[y]} is 0"
     return f"transition row {i}, entry {j} is 0"
 
 
 def require_finite(p: HMM, q: HMM) -> None:
     if word := supports.impossible_word(p, q):
-        raise HypothesisError(
-            f"P can emit the word {supports.spelled(word, p, q)} and Q cannot: the rate is infinite"
-        )
+        spelled = supports.spelled(word, p, q)
+        raise HypothesisError(f"P can emit the word {spelled} and Q cannot: the rate is infinite")
 
 
-def require_forgetting(p: HMM, q: HMM, variable: str) -> None:
+def require_forgetting(p: Family, q: Family) -> None:
     """Raise unless the hypotheses hold."""
-    require_finite(p, q)
-    zero = require_valid(q, variable)
-    pairs = possible_pairs(p)
-    for y in np.flatnonzero(pairs.any(axis=1)):
-        matrix = zero.G[y]
-        if (wrong := np.argwhere(matrix * matrix.sum() != np.outer(matrix.sum(axis=1), matrix.sum(axis=0)))).size:
-            raise HypothesisError(
-                f"{_place(q)}at {variable} = 0 the matrix of symbol {q.alphabet[y]} does not have rank one "
-                f"(see row {wrong[0][0] + 1}, entry {wrong[0][1] + 1}), so the model is neither high SNR nor "
-                "almost memoryless there. For decimal coefficients, give --digits"
-            )
-    follows = zero.G.astype(bool).any(axis=1) @ zero.emits.astype(bool)
-    for y, after in np.argwhere(pairs & ~follows):
+    require_finite(p.model, q.model)
+    model, variable, used = q.model, q.variable, p.pairs.any(axis=1)
+    where = f"{model.name}: " * bool(model.name) + f"at {variable} = 0"
+    singular = f"The rate may then have terms in {variable}·log({variable}), and no Taylor series"
+    zero, emits = q.G.top[0], q.emits.astype(bool)
+    rows, columns = q.emits.T[:, :, None], zero.sum(axis=1)[:, None, :]
+    for y, i, j in np.argwhere((zero * rows.sum(axis=1)[:, None] != rows * columns) & used[:, None, None]):
         raise HypothesisError(
-            f"{_place(q)}at {variable} = 0, {_vanishing(q, y, after, variable)}, so the word "
-            f"{supports.spelled((y, after), q)} has probability 0 there but not nearby. The rate may then have "
-            f"terms in {variable}·log({variable}), and no Taylor series"
+            f"{where} the matrix of symbol {model.alphabet[y]} does not have rank one (see row {i + 1}, entry "
+            f"{j + 1}), so the model is neither high SNR nor almost memoryless there. For decimals, give --digits"
+        )
+    for y, after in np.argwhere(p.pairs & ~(columns[:, 0].astype(bool) @ emits)):
+        raise HypothesisError(
+            f"{where}, {_vanishing(q, y, after)}, so the word {supports.spelled((y, after), model)} has "
+            f"probability 0 there but not nearby. {singular}"
         )
     # The belief must also reach the point of expansion from its start, within two symbols.
-    emits, used = zero.emits.astype(bool), pairs.any(axis=1)
-    entered = (zero.moves @ emits) if q.R is not None else emits[q.moves.any(axis=0)]
-    first = p.emits.astype(bool)[p.start_support].any(axis=0)
-    if not entered[:, used].all() and not (at_zero(q.initial, variable).astype(bool) @ emits)[first].all():
+    entered = emits[model.moves.any(axis=0)] if model.R is None else q.M.astype(bool) @ emits
+    first = np.nonzero(p.model.emits[p.model.start_support])[1]
+    if (
+        not entered[:, used].all()
+        and not (Ratio.of(model.initial, variable).top[0].astype(bool) @ emits)[first].all()
+    ):
         raise HypothesisError(
-            f"{_place(q)}from its start, at {variable} = 0, the model gives probability 0 to a first symbol, "
-            f"and its zero transitions may keep it from recovering. The rate may then "
-            f"have terms in {variable}·log({variable}): start it from a law with full support"
+            f"{where}, from its start, the model gives probability 0 to a first symbol, and its zero transitions "
+            f"may keep it from recovering. {singular}"
         )

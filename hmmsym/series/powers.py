@@ -7,21 +7,27 @@ import numpy as np
 from hmmsym.algebra.arrays import Array, filled
 from hmmsym.algebra.monomials import Exponents, Monomials
 
-# A batch of polynomials over one ring: for each monomial, the array of its coefficients in the batch.
+# A batch of polynomials over one ring: for each monomial, from the constant up, its coefficients in the batch.
 Sparse = dict[Exponents, Array]
 
 
-def _fraction(rows: Array, top: Sparse, bottom: Sparse, columns: Monomials, degree: int) -> Array:
-    """Each series rows[batch, row] times top/(1 + bottom), up to a degree."""
-    result = filled((*rows.shape[:2], columns.count(degree)), rows.flat[0] * 0)
-    for monomial, coefficients in top.items():
+def _times(rows: Array, polynomial: Sparse, columns: Monomials, degree: int) -> Array:
+    """Each series rows[batch, row] times the polynomial, up to a degree."""
+    result = filled(rows.shape, rows.flat[0] * 0)
+    for monomial, coefficients in polynomial.items():
         count = columns.count(degree - sum(monomial))
         product = rows[:, :, :count] * coefficients[:, None, None]
         if any(monomial):
             result[:, :, columns.times(monomial)[:count]] += product
         else:
-            result = product  # `top` lists its constant term first
-    terms = [(sum(m), columns.times(m), coefficients[:, None, None]) for m, coefficients in bottom.items()]
+            result = product
+    return result
+
+
+def _over(rows: Array, polynomial: Sparse, columns: Monomials, degree: int) -> Array:
+    """Each series over 1 + polynomial, up to a degree."""
+    result = rows[:, :, : columns.count(degree)].copy()
+    terms = [(sum(m), columns.times(m), coefficients[:, None, None]) for m, coefficients in polynomial.items()]
     for k in range(degree if terms else 0):
         block = columns.block(k)
         for raised, places, coefficients in terms:
@@ -31,25 +37,24 @@ def _fraction(rows: Array, top: Sparse, bottom: Sparse, columns: Monomials, degr
 
 
 def _one(unit: Array, columns: Monomials) -> Array:
-    row = np.repeat(unit[:, None, None] * 0, columns.count(columns.degree), axis=2)
+    row = filled((len(unit), 1, columns.count(columns.degree)), unit[0] * 0)
     row[:, 0, 0] = unit
     return row
 
 
 def power_table(
-    fractions: Sequence[tuple[Sparse, Sparse]], unit: Array, rows: Monomials, columns: Monomials
+    tops: Sequence[Sparse], bottom: Sparse, unit: Array, rows: Monomials, columns: Monomials
 ) -> list[Array]:
-    """table[a][batch, α, β] is the coefficient of monomial β in Π_j (top_j/(1 + bottom_j))^α_j.
+    """table[a][batch, α, β] is the coefficient of monomial β in Π_j (top_j/(1 + bottom))^α_j.
 
     Here α runs over the monomials of degree a, and |α| + |β| is at most the degree of `columns`. Each row
     is one step from an earlier row, so an entry costs a few products of a small number by a large one.
     """
     table = [_one(unit, columns)]
-    for a in range(1, columns.degree + 1 if fractions else 0):
-        blocks = [
-            _fraction(table[-1][:, parents], top, bottom, columns, columns.degree - a)
-            for (top, bottom), parents in zip(fractions, rows.parents(a))
-        ]
+    for a in range(1, columns.degree + 1 if tops else 0):
+        degree = columns.degree - a
+        shared = _over(table[-1], bottom, columns, degree)
+        blocks = [_times(shared[:, parents], top, columns, degree) for top, parents in zip(tops, rows.parents(a))]
         table.append(np.concatenate(blocks, axis=1))
     return table
 
@@ -60,5 +65,7 @@ def log_table(polynomial: Sparse, unit: Array, columns: Monomials, multiple: int
     Euler's operator E multiplies a monomial by its degree, and E log f = (E f)/f.
     """
     derivative = {monomial: coefficients * sum(monomial) for monomial, coefficients in polynomial.items()}
-    rows = _fraction(_one(unit, columns), derivative, polynomial, columns, columns.degree)[:, 0]
-    return rows * np.array([multiple // max(1, sum(e)) for e in columns.exponents], dtype=object)  # type: ignore[no-any-return]
+    rows = _over(
+        _times(_one(unit, columns), derivative, columns, columns.degree), polynomial, columns, columns.degree
+    )
+    return np.asarray(rows[:, 0] * np.array([multiple // max(1, sum(e)) for e in columns.exponents], dtype=object))

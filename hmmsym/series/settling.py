@@ -7,10 +7,10 @@ agreement with the limit is proved to mean agreement for ever. docs/methods.md h
 from dataclasses import dataclass
 
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.model.hmm import HMM
 from hmmsym.model.pair import Parts
 from hmmsym.runtime.errors import HypothesisError
 from hmmsym.series import enumeration, hypotheses
+from hmmsym.series.hypotheses import Family
 
 Row = list[LogLinear | None]
 
@@ -22,28 +22,24 @@ def stationary(parts: Parts) -> Parts:
     return [(sign, steady, steady if q is source else q) for sign, _, q in parts]
 
 
-def _memoryless(model: HMM, variable: str) -> bool:
-    moves = hypotheses.at_zero(model.M, variable)
-    return bool((moves == moves[0]).all())
-
-
 def horizon(parts: Parts, variable: str, k: int) -> int:
     """From stationary starts this is Zuk's k + 2. From others it is later."""
     p = parts[0][1]
     if p.starts_stationary:
         return k + 2 + any(not q.starts_stationary for _, _, q in parts)
-    if _memoryless(p, variable):
+    family = Family(p, variable)
+    if family.memoryless:
         return k + 4
-    fixed = (hypotheses.at_zero(p.M, variable) == p.M).all()
+    fixed = (family.M == p.M).all()
     return k + 3 + (p.states - 1) * (1 if fixed else k + 1)
 
 
 def theorem(parts: Parts, variable: str) -> str:
     """What gives the bound k + 2 for these models."""
-    models = [q for _, _, q in parts]
-    if all(_memoryless(model, variable) for model in models):
+    scorers = [q for _, q in hypotheses.families(parts, variable)]
+    if all(q.memoryless for q in scorers):
         return "Zuk's Theorem 3 (almost memoryless)"
-    if all(m.R is not None and (hypotheses.at_zero(m.R, variable).astype(bool).sum(0) == 1).all() for m in models):
+    if all(q.reveals_state for q in scorers):
         return "Zuk's Theorem 2 (high SNR)"
     return "the rank-one argument behind Zuk's Theorems 2 and 3"
 
@@ -58,11 +54,9 @@ class Settled:
 def settle(parts: Parts, variable: str, order: int, n: int | None) -> Settled:
     """Enumerate up to n: by default the horizon, and at least one past Zuk's bound."""
     obstacle = ""
-    for _, p, q in parts:
-        for model in (p, q):
-            hypotheses.require_valid(model, variable)
+    for p, q in hypotheses.families(parts, variable):
         try:
-            hypotheses.require_forgetting(p, q, variable)
+            hypotheses.require_forgetting(p, q)
         except HypothesisError as error:
             obstacle = str(error)
     n = n or max(order + 3, 0 if obstacle else horizon(parts, variable, order))

@@ -8,12 +8,12 @@ from flint import fmpq, fmpz
 
 from hmmsym.algebra import logs
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import ONE, RationalFunction, Scalar, context, split
+from hmmsym.algebra.rational import ONE, RationalFunction, Scalar, context, quotient
 from hmmsym.typeset import decimals, text
-from hmmsym.typeset.tree import Call, Negative, Tree, add, divide, multiply, negative, power
+from hmmsym.typeset.tree import Call, Negative, Product, Tree, add, divide, multiply, negative, power
 
 Signs = Mapping[Scalar, int]
-_FACTOR_UP_TO = 2000  # terms; a longer numerator is unreadable either way, and slow to factor
+_LONG = 20  # terms in a numerator, past which it is collected first
 
 
 def _integer(value: fmpz) -> Tree:
@@ -25,10 +25,13 @@ def _terms(polynomial: Any) -> list[Any]:
 
 
 def _polynomial(polynomial: Any, variables: Sequence[Tree]) -> Tree:
-    return add(
-        multiply([_integer(c), *(power(v, int(e)) for v, e in zip(variables, exponents) if e)])
-        for exponents, c in _terms(polynomial)
-    )
+    powers = [[power(v, e) for e in range(degree + 1)] for v, degree in zip(variables, polynomial.degrees())]
+    terms: list[Tree] = []
+    for exponents, c in _terms(polynomial):
+        factors = [abs(c)] * (abs(c) != 1) + [row[e] for row, e in zip(powers, exponents) if e]
+        term = Product(tuple(factors)) if len(factors) > 1 else factors[0] if factors else abs(c)
+        terms.append(Negative(term) if c < 0 else term)
+    return add(terms)
 
 
 def scalar(value: Scalar) -> Tree:
@@ -57,12 +60,27 @@ def _irreducible(factor: RationalFunction) -> tuple[fmpq, Tree]:
     return scale, _polynomial(polynomial, variables)
 
 
+def _collected(value: RationalFunction) -> list[tuple[Scalar, Tree]]:
+    """The value as a polynomial in those names that its denominator lacks, whose coefficients often cancel."""
+    outer = [i for i, degree in enumerate(value.q.degrees()) if not degree]
+    if len(outer) == len(value.names):
+        return []
+    groups: dict[tuple[int, ...], Any] = {}
+    for exponents, c in value.p.terms():
+        inner = tuple(0 if i in outer else e for i, e in enumerate(exponents))
+        groups.setdefault(tuple(int(exponents[i]) for i in outer), {})[inner] = c
+    ring, names = context(len(value.names)), value.names
+    return [
+        (quotient(ring.from_dict(terms), value.q, names), multiply(power(names[i], e) for i, e in zip(outer, key)))
+        for key, terms in groups.items()
+    ]
+
+
 def factored(value: Scalar) -> Tree:
     if isinstance(value, fmpq):
         return scalar(value)
-    top, bottom = split(value)
-    if len(value.p) > _FACTOR_UP_TO:
-        return divide(scalar(top), factored(bottom))
+    if len(value.p) > _LONG and len(pieces := _collected(value)) > 1:
+        return add(multiply([factored(piece), monomial]) for piece, monomial in pieces)
     constant, powers = logs.factors(value)
     above: list[Tree] = []
     below: list[Tree] = []

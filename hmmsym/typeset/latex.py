@@ -29,8 +29,8 @@ class Box(NamedTuple):
 
 
 def _row(*boxes: Box) -> Box:
-    code = " ".join(box.code for box in boxes)
-    return Box(code, sum(box.width for box in boxes), any(box.tall for box in boxes), boxes[0].joint)
+    codes, widths, talls, joints = zip(*boxes)
+    return Box(" ".join(codes), sum(widths), any(talls), joints[0])
 
 
 def _fenced(box: Box, left: str = "(", right: str = ")") -> Box:
@@ -67,6 +67,7 @@ class Style:
     width: float | str = "one-column"
     rename: Mapping[str, str] = field(default_factory=dict)
     label: str | None = None
+    _boxes: dict[int, tuple[t.Tree, Box]] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.label is not None and not re.fullmatch(r"[A-Za-z0-9:._/-]+", self.label):
@@ -87,6 +88,11 @@ class Style:
         """The tree on one line, in brackets if it is of one of these types."""
         if isinstance(tree, bracketed):
             return _fenced(self.box(tree))
+        if (known := self._boxes.get(id(tree))) is None:
+            known = self._boxes[id(tree)] = tree, self._measured(tree)  # the tree is kept, so its id stays its own
+        return known[1]
+
+    def _measured(self, tree: t.Tree) -> Box:
         match tree:
             case fmpz():
                 return Box(digits := str(tree), _DIGIT * len(digits))

@@ -14,17 +14,21 @@ _LONG = 60  # digits of an integer that a terminal shows whole
 
 def _write(tree: t.Tree, leaf: Callable[[fmpz | str], str], sizes: Mapping[str, str] | None = None) -> str:
     def inner(part: t.Tree, *bracketed: type) -> str:
+        if isinstance(part, fmpz | str):
+            return leaf(part)
         written = _write(part, leaf, sizes)
         return f"({written})" if isinstance(part, bracketed) else written
 
     match tree:
+        case t.Power(str() as name, exponent):
+            return f"{leaf(name)}**{exponent}"
         case t.Negative(operand):
             return "-" + inner(operand, t.Sum, t.Negative)
         case t.Sum(terms):
             written = [inner(term) for term in terms]
             return written[0] + "".join(f" - {w[1:]}" if w[0] == "-" else f" + {w}" for w in written[1:])
         case t.Product(factors):
-            return "*".join(inner(factor, t.Sum, t.Negative) for factor in factors)
+            return "*".join([inner(factor, t.Sum, t.Negative) for factor in factors])
         case t.Fraction(top, bottom):
             return f"{inner(top, t.Sum)}/{inner(bottom, t.Sum, t.Product, t.Fraction, t.Negative)}"
         case t.Power(base, exponent):
