@@ -88,8 +88,9 @@ class HMM:
                     raise InputError("its keys differ from `symbols`")
                 edges = [keyed[symbol] for symbol in symbols or ()]
             matrices = []
-            for y, matrix in enumerate(entries.listed(edges, "matrices")):
-                with located(f"symbol {symbols[y] if symbols and y < len(symbols) else y}"):
+            edges = entries.listed(edges, "matrices")
+            for symbol, matrix in zip(_symbol_names(symbols, len(edges)) or range(len(edges)), edges):
+                with located(f"symbol {symbol}"):
                     matrices.append(entries.read_matrix(matrix, own))
                     if not len(matrices[-1]) == len(matrices[-1][0]) == len(matrices[0]):
                         raise InputError("the matrices must be square and of one size")

@@ -56,12 +56,14 @@ def _burn_in(models: Sequence[Rounded], target: float, most: int, rng: np.random
     beliefs = [extreme(p, p.start, 0), *_starts([p, q], _PILOTS), extreme(q, np.sign(q.start), 1e-280)]
     walk = _walk([p, p, q, q], beliefs, rng)
     steps, gap = 0, math.inf
-    while gap > target and steps < most:
+    while gap > 1e-7 and steps < most:
         window = 4 + steps // 2
         sums = np.zeros((2, _PILOTS))
         for _, (a, b, c, d), _ in islice(walk, window):
             sums += [(a * (_log(a) - _log(b))).sum(axis=0), (a * (_log(c) - _log(d))).sum(axis=0)]
         steps, gap = steps + window, float(abs(sums).sum(axis=0).mean() / window)
+        if gap <= target:  # as long again leaves a trace far below any standard error
+            most = min(most, 2 * steps)
     return steps, gap
 
 
@@ -112,7 +114,7 @@ def rate(p: HMM, q: HMM, divergence: bool, tolerance: float, seconds: float, rng
         size = sum(m.states * (m.states * (10 if m.R is None else 1) + m.alphabet_size) for m in pair)
         price = 4e-8 + 1.5e-8 * p.alphabet_size + size * (1e-10 if dtype is float else 3e-9)  # of a chain's step
         most = int(seconds / 3 / (1e-4 + 400 * price))
-        skipped, gap = _burn_in(models, max(tolerance, 1e-6) / 4, most, rng)
+        skipped, gap = _burn_in(models, tolerance / 4, most, rng)
         skipped += _transient_steps(p, 10 * most + 1)
         law = models[0].start if p.given_start is None else None
         chains, steps = _FEWEST, max(min(skipped, most), 16 if price > 1e-5 else 128)

@@ -70,15 +70,14 @@ class _Reader:
 
 
 def _linear(value: Scalar, basis: Mapping[str, Scalar]) -> LogLinear:
-    terms = []
+    terms: list[logs.Term] = []
     for name, argument in basis.items():
-        inside = name in names_of(split(value)[1])
-        value, *weights = taylor.coefficients(value, name)
+        (constant, *weights), (bottom, *inside) = taylor.sides(value, name)
         if inside or len(weights) > 1 or any(n in basis for weight in weights for n in names_of(weight)):
             raise InputError(
                 "it multiplies or divides logarithms, as no coefficient in nats does. For bits, give --bits"
             )
-        terms += [(argument, weight) for weight in weights]
+        value, terms = constant / bottom, [*terms, *((argument, weight / bottom) for weight in weights)]
     return LogLinear.of(value, terms)
 
 

@@ -98,7 +98,7 @@ def require_finite(p: HMM, q: HMM) -> None:
 def require_forgetting(p: Family, q: Family) -> None:
     """Raise unless the hypotheses hold."""
     require_finite(p.model, q.model)
-    model, variable, used = q.model, q.variable, p.pairs.any(axis=1)
+    model, variable, used = q.model, q.variable, np.asarray(p.pairs.any(axis=1))
     where = f"{model.name}: " * bool(model.name) + f"at {variable} = 0"
     singular = f"The rate may then have terms in {variable}·log({variable}), and no Taylor series"
     zero, emits = q.G.top[0], q.emits.astype(bool)
