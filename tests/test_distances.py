@@ -30,6 +30,9 @@ def test_each_entry_is_the_rate_of_its_row_from_its_column():
 
 def test_workers_do_not_change_the_matrix():
     assert hs.distances(MIXED, 3, jobs=2, seed=5).json() == hs.distances(MIXED, 3, jobs=1, seed=5).json()
+    with joblib.parallel_config(backend="threading"):
+        threaded = hs.distances(MIXED[::2], 30, jobs=3)
+    assert threaded.ok and threaded.json() == hs.distances(MIXED[::2], 30).json()
     assert hs.distances(MIXED, 3, seed=6).text() != hs.distances(MIXED, 3, seed=5).text()
 
 

@@ -7,7 +7,7 @@ import sympy as sp
 from helpers import example, family, holds, meet, positive, run_json, sparse, word_laws
 
 import hmmsym as hs
-from hmmsym.algebra.balls import working_precision
+from hmmsym.algebra.precision import working_precision
 from hmmsym.numeric import growth
 
 P, Q = example("p"), example("q")

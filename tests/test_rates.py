@@ -11,6 +11,7 @@ from helpers import block_cross_entropy, example, holds, meet, positive, run, ru
 
 import hmmsym as hs
 from hmmsym.algebra import balls
+from hmmsym.algebra.precision import working_precision
 from hmmsym.numeric import certificate, resolution
 from hmmsym.numeric.collocation import Collocation
 
@@ -207,7 +208,7 @@ def test_coarse_enclosures_meet_fine_ones(seed):
 @pytest.mark.parametrize("level", [12.0, 40.0])
 def test_a_spoiled_polynomial_widens_the_enclosure_which_still_holds(level):
     p = example("p")
-    with balls.working_precision(30):
+    with working_precision(30):
         operator = resolution.affordable(p.G, [fmpq(0)], resolution.boxes_for([p], (0, 1)), level, 1)
         solver = Collocation(operator)
         h, constant = solver.poisson(operator.expected(operator.combined(solver.samples, [fmpq(-1)])))
@@ -227,7 +228,7 @@ def test_balls_in_doubles_enclose_their_exact_values():
         np.array([[fmpq(int(n), 997) for n in row] for row in rng.integers(1, 10**9, (6, 6))]) for _ in range(2)
     )
     x, y = balls.Balls.of(a), balls.Balls.of(b)
-    with balls.working_precision(60):
+    with working_precision(60):
         exact = (a @ b - a * b) / (a + b)
         assert all(ball.contains(arb(v)) for ball, v in zip(((x @ y - x * y) / (x + y)).arbs().flat, exact.flat))
         assert not (x / (y - y)).arbs()[0, 0].is_finite()

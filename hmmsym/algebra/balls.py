@@ -6,12 +6,11 @@ Both kinds enclose every rounding error, and the functions here take either, so 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from hmmsym.algebra.arrays import Array, each, from_flint, to_flint
 
@@ -118,15 +117,3 @@ def multiplier(matrix: Any) -> Callable[[Any], Any]:
 def nats(tolerance: arb) -> float:
     """−log(tolerance), which stays a float however small the tolerance is."""
     return -float(tolerance.mid().log()) if tolerance.mid() > 0 else math.inf
-
-
-@contextmanager
-def working_precision(digits: float, terms: int = 0) -> Iterator[None]:
-    """Arb's precision, with guard bits, and its length of series. The caller's settings come back after."""
-    cap = ctx.cap
-    try:
-        ctx.cap = terms or cap
-        with ctx.workprec(int(3.33 * max(digits, 8)) + 64), np.errstate(all="ignore"):
-            yield
-    finally:
-        ctx.cap = cap

@@ -12,8 +12,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from flint import arb, ctx, fmpq, fmpz
+from flint import arb, fmpq, fmpz
 
+from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import (
     ONE,
     ZERO,
@@ -127,7 +128,7 @@ class LogLinear:
         """A value free of parameters, to `bits` bits both absolute and relative."""
         precision = bits + 20
         while True:
-            with ctx.workprec(precision):
+            with working_bits(precision):
                 value = arb(fmpq(self.rational))  # type: ignore[arg-type]
                 for argument, weight in self.logs:
                     value += arb(argument).log() * weight  # type: ignore[arg-type,operator]

@@ -6,7 +6,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from hmmsym.algebra.balls import working_precision
+from hmmsym.algebra.precision import working_precision
 from hmmsym.api.requests import request_for
 from hmmsym.model import pair, supports
 from hmmsym.model.hmm import HMM

@@ -12,6 +12,7 @@ from flint import arb
 
 from hmmsym.algebra import balls, logs
 from hmmsym.algebra.logs import LogLinear, Term
+from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ZERO
 from hmmsym.api.requests import given, request_for
 from hmmsym.model import pair, supports
@@ -127,7 +128,7 @@ def conditional_values(
     request, n = request_for("finite", given(p, q), None, bits), limits.whole("n", n, 1, limits.WORD_LENGTH)
     word = supports.impossible_word(request.models[0], request.models[-1])
     reach = n if word is None else min(n, len(word) - 1)
-    with balls.working_precision(limits.whole("digits", digits or 1, 1, limits.DIGITS) + n / 3):
+    with working_precision(limits.whole("digits", digits or 1, 1, limits.DIGITS) + n / 3):
         total = sum(_costs(a, b, reach, digits) * sign for sign, a, b in request.parts) if reach else []
         return _numbers(total, digits, bits) + [math.inf] * (n - reach)
 
@@ -138,7 +139,7 @@ def birch_bounds(p: Any, n: int, *, digits: int | None = None, bits: bool = Fals
     They are rounded to floats, or to `digits`. For a certified enclosure, use `entropy_rate`.
     """
     (model,), n = request_for("finite", [p], None, bits).models, limits.whole("n", n, 1, limits.WORD_LENGTH)
-    with balls.working_precision(limits.whole("digits", digits or 1, 1, limits.DIGITS) + n / 3):
+    with working_precision(limits.whole("digits", digits or 1, 1, limits.DIGITS) + n / 3):
         starts = [model.with_start(row) for row in (model.long_run, *np.identity(model.states, dtype=int))]
         upper, *given_state = (_costs(start, start, n, digits)[-1] for start in starts)
         weights = balls.precise(model.long_run) if digits else starts[0].rounded.start

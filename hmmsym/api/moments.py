@@ -9,8 +9,9 @@ from typing import Any
 from flint import arb, fmpq
 
 from hmmsym.algebra.arrays import each
-from hmmsym.algebra.balls import nats, working_precision
+from hmmsym.algebra.balls import nats
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ONE, ZERO
 from hmmsym.api import rates, requests
 from hmmsym.api.requests import given, request_for

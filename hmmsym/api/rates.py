@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb
 
 from hmmsym.algebra import logs
-from hmmsym.algebra.balls import working_precision
+from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ONE
 from hmmsym.api import requests
 from hmmsym.api.requests import given, request_for

@@ -5,8 +5,8 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from hmmsym.algebra.balls import working_precision
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.precision import working_precision
 from hmmsym.model import entries, pair, supports
 from hmmsym.model.foreign import as_model
 from hmmsym.numeric.outcome import Goal, Outcome

@@ -6,8 +6,8 @@ from typing import Any
 
 from flint import arb
 
-from hmmsym.algebra import balls
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ZERO, parameter
 from hmmsym.api import requests, verification
 from hmmsym.api.requests import given, request_for
@@ -86,7 +86,7 @@ def _decimals(request: Request, parts: pair.Parts, order: int, goal: Goal, metho
     except HypothesisError:
         if n or method == "exact":
             raise
-    with balls.working_precision(goal.places):
+    with working_precision(goal.places):
         values = _carried(parts, variable, order, goal)
     outcomes = (Outcome(ball, "transfer operator at two resolutions", estimated=True) for ball in values)
     return [requests.result(request, name, outcome, goal) for name, outcome in zip(names, outcomes)]
@@ -183,7 +183,7 @@ def fisher_information(model: Any, at: Any, *, digits: int | None = None) -> Mat
         )
         return _carried([(1, fixed, nearby)], moved[0], 2, replace(goal, digits=goal.digits and goal.digits + 1))[2]
 
-    with balls.working_precision(goal.places):
+    with working_precision(goal.places):
         own = {name: along(name) for name in names}
         mixed = {(a, b): along(a, b) - own[a] - own[b] for a in names for b in names if a < b}
         entries = [[2 * own[a] if a == b else mixed[min(a, b), max(a, b)] for b in names] for a in names]

@@ -93,7 +93,7 @@ class Display:
             )
         if len(products) > 1 and all(isinstance(product, t.Negative) for product in products):
             return t.Negative(t.add(map(t.negative, products)))
-        return t.add(products)
+        return t.add(sorted(products, key=lambda product: isinstance(product, t.Negative)))
 
     def formula(self, inline: bool = False) -> t.Tree:
         """One sum for each length of word."""

@@ -14,7 +14,8 @@ import numpy as np
 from flint import arb
 
 from hmmsym.algebra.arrays import Array, each, floats
-from hmmsym.algebra.balls import precise, working_precision
+from hmmsym.algebra.balls import precise
+from hmmsym.algebra.precision import working_precision
 from hmmsym.model.hmm import HMM
 
 MOST_DIMENSIONS = 5

@@ -20,6 +20,7 @@ from flint import arb, fmpq
 
 from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import Array
+from hmmsym.algebra.precision import working_precision
 from hmmsym.numeric import chebyshev
 from hmmsym.numeric.box import Strip
 from hmmsym.numeric.chebyshev import Grid
@@ -49,7 +50,7 @@ class _Ellipses:
 
 @lru_cache(maxsize=4)
 def _ellipses(space: Space) -> tuple[list[_Ellipses], Any]:
-    with balls.working_precision(8):
+    with working_precision(8):
         options = [_Ellipses(strips, space.terms) for strips in zip(*(box.strips for box in space.boxes))]
         return options, balls.multiplier(np.array([option.growth for option in options]))
 

@@ -11,6 +11,7 @@ from flint import arb, arb_series
 
 from hmmsym.algebra import balls, taylor
 from hmmsym.algebra.arrays import Array, each
+from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ZERO
 from hmmsym.model.hmm import HMM
 from hmmsym.numeric import resolution
@@ -63,7 +64,7 @@ def cross_entropy_series(p: HMM, q: HMM, variable: str, order: int, tolerance: a
         ) from None
     symbols = list(resolution.emitted(p))
     boxes = resolution.boxes_for([q0], tuple(symbols))
-    with balls.working_precision(balls.nats(tolerance) / 2.3 + 3 * needed, needed + 1):
+    with working_precision(balls.nats(tolerance) / 2.3 + 3 * needed, needed + 1):
         lists = (each(lambda value: taylor.expand(value, variable, needed), m.G[symbols]) for m in (p, q))
         source, scorer = (each(lambda c: arb_series(list(map(arb, c)), needed + 1), array) for array in lists)
         budget = seconds / (1 + needed) ** 1.5

@@ -11,6 +11,7 @@ from flint import arb, ctx, fmpq
 
 from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import Array
+from hmmsym.algebra.precision import working_precision
 from hmmsym.model.hmm import HMM
 from hmmsym.numeric import growth, resolution, structure
 from hmmsym.numeric.collocation import Collocation
@@ -40,7 +41,7 @@ def _by_differences(p: HMM, scorers: Sequence[HMM], multiples: Sequence[fmpq], g
         )
         return sum((side.log() for side in sides), arb(0)) / step**2
 
-    with balls.working_precision(3 * goal.places + 20):
+    with working_precision(3 * goal.places + 20):
         coarse, fine = (curvature(fmpq(1, 10) ** (goal.places // 2 + k)) for k in (3, 5))
     if not abs(fine - coarse) < 1e-3 * (1 + abs(coarse)):
         raise HypothesisError("log ρ has a kink at 0: the likelihood has no single variance per symbol")

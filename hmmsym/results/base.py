@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.precision import working_bits
 from hmmsym.model import files, pair
 from hmmsym.model.hmm import HMM
 from hmmsym.typeset import decimals, document, exact, symbolic, text
@@ -61,7 +62,7 @@ class Request:
     def ball(self, value: LogLinear, bits: int) -> arb:
         """An exact value free of parameters, in the request's unit."""
         ball = value.ball(bits)
-        with ctx.workprec(max(bits, ball.bits()) + 20):
+        with working_bits(max(bits, ball.bits()) + 20):
             return ball / arb.const_log2() if self.bits else ball
 
     def decimal(self, value: LogLinear | None, digits: int = 12) -> str:

@@ -55,7 +55,7 @@ class Digits:
 
 @dataclass(frozen=True, repr=False)
 class Rate(Result):
-    """`value` and `error` are mpmath numbers. `float(rate)` and `mpmath.mpf(rate)` work too."""
+    """`value` and `error` are mpmath numbers. `float`, `mpmath.mpf` and `sympify` take a rate too."""
 
     request: Request
     name: t.Tree
@@ -91,6 +91,12 @@ class Rate(Result):
 
     def _mpmath_(self, prec: int, rounding: str) -> Any:
         return self.value
+
+    def _sympy_(self) -> Any:
+        import sympy
+
+        decimal = str(self._decimal)
+        return sympy.Float(self.value, max(15, len(decimal)))
 
     @property
     def reached(self) -> bool:

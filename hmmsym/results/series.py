@@ -11,6 +11,7 @@ from typing import Any
 from flint import arb, arb_poly, ctx, fmpq, fmpz
 
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.precision import working_bits
 from hmmsym.model import entries
 from hmmsym.results.base import Request, Result, decorated
 from hmmsym.results.checks import Verification
@@ -78,14 +79,11 @@ class _Truncated(Result):
         import sympy
 
         step = self.request.sympy(self._step)
-        return sympy.Add(*(self._sympy(k) * step**k for k in range(len(self))))
-
-    def _sympy(self, k: int) -> Any:
-        return self[k]
+        return sympy.Add(*(sympy.sympify(c) * step**k for k, c in enumerate(self)))
 
     def radius(self) -> float:
         """An estimate of the radius of convergence, from the later half of the coefficients. It is not a bound."""
-        with ctx.workprec(64):
+        with working_bits(64):
             return summation.radius(self._balls(64))
 
     def _offset(self, at: Any) -> fmpq:
@@ -110,7 +108,7 @@ class _Truncated(Result):
             raise HypothesisError("a Padé approximant needs a series of order 4 or more")
         x, coefficients = self._offset(at), cache(self._balls)
         best, *others = (summation.pade(coefficients, self.order - k, x) for k in (0, 1, 2, 3))
-        with ctx.workprec(256 + 16 * self.order):
+        with working_bits(256 + 16 * self.order):
             spread = max(abs(best - other).upper() for other in others)
             return self._estimate(x, best, spread, f"the Padé approximant of order {self.order}")
 
@@ -119,7 +117,7 @@ class _Truncated(Result):
         x = self._offset(at)
         if self.order < 8 or abs(float(x)) > self.radius() / 2:
             return self.pade(at)
-        with ctx.workprec(256 + 16 * self.order):
+        with working_bits(256 + 16 * self.order):
             c = self._balls(ctx.prec)
             last = sum((abs(c[k] * x**k) for k in (self.order - 1, self.order)), arb(0))
             return self._estimate(x, arb_poly(c)(arb(x)), last, f"the partial sum to order {self.order}")
@@ -178,18 +176,13 @@ class DecimalSeries(_Truncated):
     def __getitem__(self, k: int) -> Rate:
         return self.terms[self._index(k)]
 
-    def _sympy(self, k: int) -> Any:
-        import sympy
-
-        return sympy.Float(str(self.terms[k].digits))
-
     @property
     def _trees(self) -> list[t.Tree]:
         decimals = (str(c.digits) for c in self.terms)
         return [t.Negative(t.Measured(d[1:])) if d[0] == "-" else t.Measured(d) for d in decimals]
 
     def _balls(self, bits: int) -> list[arb]:
-        with ctx.workprec(bits):
+        with working_bits(bits):
             return [arb(c.digits.value) for c in self.terms if c.digits]
 
     @property

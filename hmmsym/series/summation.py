@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 
-from flint import arb, arb_mat, arb_poly, ctx, fmpq
+from flint import arb, arb_mat, arb_poly, fmpq
 
+from hmmsym.algebra.precision import working_bits
 from hmmsym.runtime.errors import HypothesisError
 
 Balls = Callable[[int], Sequence[arb]]  # the coefficients, to a number of bits
@@ -48,7 +49,7 @@ def pade(coefficients: Balls, order: int, x: fmpq) -> arb:
     """
     for bottom in range(order // 2, -1, -1):
         for bits in (256 + 16 * order, 1024 + 128 * order):
-            with ctx.workprec(bits):
+            with working_bits(bits):
                 value = _pade(coefficients(bits), order - order // 2 if bottom else order, bottom, x)
                 if value.rad() < arb(2) ** (-100 - 2 * order):
                     return value

@@ -146,12 +146,13 @@ class Style:
                 return self._terms(tree, room)
             case t.Product(factors):
                 boxes: list[Box] = []
-                for factor in factors:
-                    first, *rest = self.pieces(factor, room, t.Sum, t.Negative, t.Fraction)
-                    if isinstance(factor, t.Fraction) and self.box(factor).width <= room:
-                        first, rest = self.box(factor), []
+                for factor in (part for given in factors for part in self._lowered(given, room)):
+                    slashed = (t.Fraction,) if self.box(factor).width > room else ()
+                    first, *rest = self.pieces(factor, room, t.Sum, t.Negative, *slashed)
                     boxes += [first._replace(joint=("", r"{}\times") if boxes else None), *rest]
                 return boxes
+            case t.Fraction() if len(parts := self._lowered(tree, room)) > 1:
+                return self.pieces(t.Product(parts), room)
             case t.Fraction(top, bottom):
                 under = self.pieces(bottom, room - 0.9, t.Sum, t.Product, t.Fraction)
                 return [*self.pieces(top, room, t.Sum), Box(r"\big/", 0.9, joint=("", "")), *under]
@@ -167,6 +168,15 @@ class Style:
                 return [sigma, *self.pieces(body, room - sigma.width, t.Sum, t.Negative)]
         return [whole]
 
+    def _lowered(self, tree: t.Tree, room: float) -> tuple[t.Tree, ...]:
+        """A fraction that is too wide for its numerator's last sum, as a short fraction times that sum."""
+        if isinstance(tree, t.Fraction) and self.box(tree).width > room:
+            *short, last = tree.top.factors if isinstance(tree.top, t.Product) else (tree.top,)
+            front = t.Fraction(t.multiply(short), tree.bottom)
+            if isinstance(last, t.Sum) and self.box(front).width <= room:
+                return front, last
+        return (tree,)
+
     def _terms(self, tree: t.Tree, room: float) -> list[Box]:
         terms = _signed(tree.terms if isinstance(tree, t.Sum) else (tree,))
         return [b for sign, term in terms for b in (sign, *self.pieces(term, room - sign.width, t.Sum))]
@@ -177,15 +187,20 @@ class Style:
         aligned = head.width <= full / 7 or head.width + self.box(right).width + 1.4 <= full
         room = full - (head.width if aligned else 0)
         words: list[Box] = []
-        for box in self._terms(right, room - 3.0):
-            if box.joint or not words:
-                words.append(box)
-            else:
-                words[-1] = _row(words[-1], box)
+        fresh = set()  # a term that must be broken starts a line
+        for sign, term in _signed(right.terms if isinstance(right, t.Sum) else (right,)):
+            boxes = self.pieces(term, room - 3.0 - sign.width, t.Sum)
+            if len(boxes) > 1 and words:
+                fresh.add(len(words))
+            for box in (sign, *boxes):
+                if box.joint or not words:
+                    words.append(box)
+                else:
+                    words[-1] = _row(words[-1], box)
         lines, used = [f"{head.code} &=" if aligned else f"&{head.code} ="], full - room + 1.4
         used = used if aligned else head.width + 1.4
-        for word in words:
-            if used + word.width + 0.5 > full and (word.joint or not aligned):
+        for i, word in enumerate(words):
+            if i in fresh or (used + word.width + 0.5 > full and (word.joint or not aligned)):
                 ending, opening = word.joint or ("", "")
                 lines[-1] += ending
                 lines.append(rf"&\quad {opening}")

@@ -1,0 +1,30 @@
+"""Arb's working precision, which is global to the process, and so is set only here."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from flint import ctx
+
+_turn = threading.RLock()  # threads take turns, and lose little: FLINT holds the interpreter's lock anyway
+
+
+@contextmanager
+def working_bits(bits: int, terms: int = 0) -> Iterator[None]:
+    """Set the precision, and the length of Arb's series. The caller's settings come back after."""
+    with _turn:
+        saved = ctx.prec, ctx.cap
+        try:
+            ctx.prec, ctx.cap = bits, terms or ctx.cap
+            with np.errstate(all="ignore"):  # balls carry their own overflows
+                yield
+        finally:
+            ctx.prec, ctx.cap = saved
+
+
+@contextmanager
+def working_precision(digits: float, terms: int = 0) -> Iterator[None]:
+    """So many decimal digits, and guard bits."""
+    with working_bits(int(3.33 * max(digits, 8)) + 64, terms):
+        yield
