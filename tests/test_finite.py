@@ -89,3 +89,10 @@ def test_what_only_looks_settled_is_not_reported():
     assert hs.settling(p, q, 0, n=4).settles_at == [None]
     assert hs.settling(example("p-snr"), example("q-snr"), 3, n=4).settles_at == [2, 3, 4, None]
     assert hs.settling(example("p"), example("p-theta"), 1).settles_at == [None, None]
+
+
+def test_starts_that_forbid_a_first_symbol():
+    channel = [[1, 0], ["epsilon", "1 - epsilon"]]
+    p, q = (hs.HMM(moves, channel, [1, 0]) for moves in ([[0.5, 0.5], ["1/3", "2/3"]], [[0.25, 0.75], [0.5, 0.5]]))
+    assert hs.settling(p, q, 1).settles_at == [None, None]
+    assert hs.kl_series(p, q, 3, verify=True).verification

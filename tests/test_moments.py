@@ -178,3 +178,16 @@ def test_fisher_information():
     hidden = hs.fisher_information(example("bsc"), {"p": 0.2, "epsilon": 0.1}, digits=10).values
     step = hs.kl_rate(hs.binary_symmetric(0.2, 0.1), hs.binary_symmetric(0.200002, 0.099999), 25)
     assert float(step) == pytest.approx(np.array([2e-6, -1e-6]) @ hidden @ [2e-6, -1e-6] / 2, rel=1e-4)
+
+
+def test_extreme_models():
+    sticky = hs.binary_symmetric("1e-4", 0.2)
+    amplitude, _ = hs.moment_asymptotics(sticky, sticky, 1)
+    assert holds(amplitude, 0.34, 1e-3) and amplitude.error < 1e-3
+    stuck = hs.binary_symmetric("1e-18", 0.2)
+    assert holds(hs.moment_growth(stuck, stuck, 1), 0.68, 1e-16) and hs.moment_growth(stuck, stuck, 1).error < 1e-15
+    with pytest.raises(hs.HypothesisError, match="too slowly"):
+        hs.moment_asymptotics(stuck, stuck, 1)
+    frozen = hs.moment_growth(P, hs.binary_symmetric("1e-300", 0.2), 2, 10)
+    assert frozen.reached and holds(frozen, hs.moment_growth(P, hs.iid([0.8, 0.2]), 2).value, 1e-14)
+    assert hs.moment_growth(hs.iid([0.5, 0.5]), hs.iid([0.1, 0.9]), -400).value / 10**400 == pytest.approx(0.5)

@@ -279,3 +279,10 @@ def test_the_callers_settings_are_left_alone():
     with flint.ctx.workprec(10), mpmath.workdps(3):
         rate = hs.kl_rate(example("p"), example("q"), 20, bits=False)
     assert rate.reached and holds(rate, DIVERGENCE)
+
+
+def test_sampling_outlasts_a_scorer_that_is_sure_of_the_wrong_state():
+    moves = np.full((7, 7), 1e-9) + np.eye(7) * (1 - 7e-9)
+    stubborn = hs.HMM(moves, [[0.6, 0.4]] + [[0.4, 0.6]] * 6, [1] + [0] * 6)
+    rate = hs.kl_rate(hs.iid([0.4, 0.6]), stubborn, 3, method="sampling")
+    assert abs(rate.value) < 4 * rate.error + 1e-8

@@ -20,18 +20,19 @@ from hmmsym.runtime.errors import InputError
 from hmmsym.runtime.progress import track
 from hmmsym.typeset import decimals
 
-Packed = tuple[fmpq, fmpq] | None  # a ball that can be sent to a worker; None if it is not finite
+Packed = tuple[fmpq, fmpq] | None  # a ball that can be sent to a worker; None for no entropy, or an infinite rate
 _QUICK = 0.04  # seconds for one pair
 _WORTH_WORKERS = 300  # pairs
 
 
 def _packed(ball: arb) -> Packed:
-    return (decimals.rational(ball), decimals.rational(ball.rad())) if ball.is_finite() else None
+    return decimals.rational(ball), decimals.rational(ball.rad())
 
 
 def _entropy(model: HMM, goal: Goal) -> Packed:
     with working_precision(goal.places):
-        return _packed(rates.shared_entropy(model, goal))
+        ball = rates.shared_entropy(model, goal)
+    return _packed(ball) if ball.is_finite() else None
 
 
 def _column(

@@ -102,8 +102,8 @@ def moment_asymptotics(p: Any, q: Any, k: int) -> tuple[Rate, Rate]:
     """A and ρ with M(k, T) ≈ A·ρ^(T−1) (Karan 2.23, corrected), for positive models."""
     rho = moment_growth(p, q, limits.whole("k", k, 1, limits.ORDER))
     with working_precision(15):
-        value = arb(whole.amplitude(rho.request.models[0], rho.request.models[1], k)) * arb(1, 1e-11)
-    outcome = Outcome(value, "Perron vectors in doubles", estimated=True)
+        value = whole.amplitude(rho.request.models[0], rho.request.models[1], k) * arb(str(rho.digits))
+    outcome = Outcome(value, "squaring in doubles", estimated=True)
     return requests.result(
         replace(rho.request, command="amplitude"), Literal("A", "A"), outcome, Goal(), unit=""
     ), rho

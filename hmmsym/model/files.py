@@ -88,7 +88,8 @@ def _text(path: Path) -> Any:
         line = "".join(source.splitlines()[int(where[1]) - 1 :][:1]) if where else ""
         if bare := re.search(r"[\w.]+ */ *[\w.]+|(?<![\d])\.\d+|−[\d.]+", re.sub(r'"[^"]*"|#.*', "", line)):
             raise InputError(f'{error}. Put expressions in quotes: "{bare[0]}"') from None
-        raise InputError(f"not valid {'JSON' if is_json else 'TOML'}: {error}") from None
+        shown = f", in {line.strip()[:60]!r}" if line else ""
+        raise InputError(f"not valid {'JSON' if is_json else 'TOML'}: {error}{shown}") from None
 
 
 def _numpy(path: Path) -> dict[str, Any]:

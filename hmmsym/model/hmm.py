@@ -215,6 +215,10 @@ class HMM:
             return self.closed_classes[0]
         return [i for i, weight in enumerate(self.given_start) if weight]
 
+    @cached_property
+    def reachable(self) -> list[int]:
+        return sorted(i for members in chains.classes(self.moves, self.start_support) for i in members)
+
     def _seed(self) -> Array:
         """A start with the same long-run law as the true one."""
         if self.given_start is not None:

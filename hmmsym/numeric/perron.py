@@ -1,49 +1,75 @@
-"""A certified spectral radius of a nonnegative matrix Σ_y A_y ⊗ S_y, which is never formed in Arb."""
+"""A certified spectral radius of a nonnegative matrix Σ_y A_y ⊗ S_y."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import reduce
 
 import numpy as np
-from flint import arb
+from flint import arb, arb_mat, ctx
 
 from hmmsym.algebra import balls, chains
-from hmmsym.algebra.arrays import Array, each
+from hmmsym.algebra.arrays import Array, each, from_flint, to_flint
+from hmmsym.numeric.operator import total
 from hmmsym.numeric.refinement import Eigenpair, leading
+
+_SQUARED_UP_TO = 150  # rows
 
 
 class KroneckerSum:
-    """It acts on arrays v[x, α] as Σ_y A_y · v · S_yᵀ. The factors are arrays of `arb`."""
+    """It acts on arrays v[x, α] as Σ_y A_y · v · S_yᵀ. The factors are arrays of `arb`, with A_y at most 1.
+
+    `doubles` is the matrix over `unit`, which keeps it in range.
+    """
 
     def __init__(self, factors: Sequence[tuple[Array, Array]]) -> None:
-        self.shape = len(factors[0][0]), len(factors[0][1])
+        self.factors, self.shape = factors, (len(factors[0][0]), len(factors[0][1]))
         self._steps = [(balls.multiplier(a), balls.multiplier(s)) for a, s in factors]
-        self.pattern = sum(np.kron(a != 0, s != 0) for a, s in factors).astype(bool)  # type: ignore[union-attr]
-        self.doubles: Array = sum(np.kron(balls.midpoints(a), balls.midpoints(s)) for a, s in factors)  # type: ignore[assignment]
+        self.pattern: Array = total(np.kron(a != 0, s != 0) for a, s in factors)
+        self.unit = max(arb(1), *(s.max().mid() for _, s in factors))
+        self.doubles: Array = total(np.kron(balls.midpoints(a), balls.midpoints(s / self.unit)) for a, s in factors)
 
     def _apply(self, members: list[int], values: Array) -> Array:
         vector = balls.precise(np.zeros(len(self.doubles)))
         vector[members] = values
         vector = vector.reshape(self.shape)
-        return np.asarray(sum(left(right(vector.T).T) for left, right in self._steps).ravel()[members])  # type: ignore[union-attr]
+        return np.asarray(total(left(right(vector.T).T) for left, right in self._steps).ravel()[members])
 
-    def _class_root(self, members: list[int]) -> arb:
+    def _enclosure(self, members: list[int], vector: Array) -> arb:
         """By Collatz and Wielandt, the root lies between the least and greatest (Av)_i/v_i, for any v > 0."""
+        vector = each(arb.mid, vector)
+        vector = vector if (vector > 0).all() else balls.precise(np.ones(len(members)))
+        return reduce(arb.union, map(arb, self._apply(members, vector) / vector))
+
+    def _by_newton(self, members: list[int]) -> Array:
+        """Quick, but it needs a vector and a spectral gap that doubles can hold."""
         matrix = self.doubles[np.ix_(members, members)]
         scale, value = leading(matrix)
         for _ in range(20):  # positive steps make even the tiny entries accurate
             scale = abs(scale) + matrix @ abs(scale) / (value or 1)
         scale = np.maximum(scale / scale.max(), 1e-290)
         vector = balls.precise(scale)
-        try:
-            pair = Eigenpair(matrix * scale / scale[:, None])
-            steady = vector.copy()
-            refined, _ = pair.refined(
-                scale.shape, lambda v: (self._apply(members, v * steady) / steady, v), np.asarray
+        with suppress(np.linalg.LinAlgError):
+            refined, _ = Eigenpair(matrix * scale / scale[:, None]).refined(
+                scale.shape, lambda v: (self._apply(members, v * vector) / (vector * self.unit), v), np.asarray
             )
-            vector = each(arb.mid, refined * steady) if (refined > 0).all() else vector
-        except np.linalg.LinAlgError:
-            pass
-        return reduce(arb.union, map(arb, self._apply(members, vector) / vector))
+            return np.asarray(refined * vector)
+        return vector
+
+    def _class_root(self, members: list[int]) -> arb:
+        """Where Newton's method falls short, square the matrix, which never subtracts."""
+        root, wanted = self._enclosure(members, self._by_newton(members)), ctx.prec - 60
+        if root.rel_accuracy_bits() >= wanted or len(self.doubles) > _SQUARED_UP_TO:
+            return root
+        power = to_flint(arb_mat, total(np.kron(a, s) for a, s in self.factors)[np.ix_(members, members)])
+        power = power / root.upper() + to_flint(arb_mat, np.identity(len(members)))  # the shift damps any period
+        for _ in range(2 * ctx.prec):
+            power = (power * power).mid()
+            vector = from_flint(power).sum(axis=1)
+            power /= vector.max()
+            root = root.intersection(self._enclosure(members, vector))
+            if root.rel_accuracy_bits() >= wanted:
+                break
+        return root
 
     def radius(self, start: Array) -> arb:
         """The growth rate of the powers of the matrix on a nonnegative vector with this support."""

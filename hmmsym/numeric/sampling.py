@@ -11,7 +11,7 @@ from itertools import islice
 
 import numpy as np
 
-from hmmsym.algebra.arrays import Array
+from hmmsym.algebra.arrays import Array, floats
 from hmmsym.model.hmm import HMM
 from hmmsym.model.rounded import Rounded
 from hmmsym.runtime.errors import HypothesisError
@@ -45,15 +45,18 @@ def _starts(models: Sequence[Rounded], chains: int) -> list[Array]:
     return [np.tile(model.start[:, None], chains) for model in models]
 
 
-def _burn_in(models: Sequence[Rounded], target: float, most: int, rng: np.random.Generator) -> tuple[int, float]:
-    """The steps after which beliefs from far-apart starts score alike, and by how much they still differ."""
+def _burn_in(
+    models: Sequence[Rounded], reachable: list[int], target: float, most: int, rng: np.random.Generator
+) -> tuple[int, float]:
+    """The steps after which beliefs from far-apart starts score alike, and by how much they still differ.
 
-    def extreme(model: Rounded, weights: Array, floor: float) -> Array:
-        states = rng.choice(len(weights), _PILOTS, p=(weights / weights.sum()).astype(float))
-        return np.asarray(np.identity(len(weights), weights.dtype)[:, states] + floor * model.start[:, None])
+    P is told its first state or not. Q has its own start, or is sure of any state that it can reach.
+    """
 
     p, q = models[0], models[-1]
-    beliefs = [extreme(p, p.start, 0), *_starts([p, q], _PILOTS), extreme(q, np.sign(q.start), 1e-280)]
+    known = np.identity(len(p.start), p.start.dtype)[:, rng.choice(len(p.start), _PILOTS, p=p.start.astype(float))]
+    sure = np.identity(len(q.start), q.start.dtype)[:, np.resize(rng.permutation(reachable), _PILOTS)]
+    beliefs = [known, *_starts([p, q], _PILOTS), sure + 1e-280 * q.start[:, None]]
     walk = _walk([p, p, q, q], beliefs, rng)
     steps, gap = 0, math.inf
     while gap > 1e-7 and steps < most:
@@ -94,16 +97,16 @@ def _run(
     return float(fit[0]), float(np.hypot(np.linalg.norm(inverse[0] * residuals), 1e-13 * (1 + abs(fit[0]))))
 
 
-def _transient_steps(p: HMM, most: int) -> int:
-    """Steps until P has all but surely entered a closed class."""
-    transient = np.ones(p.states, dtype=bool)
-    transient[[i for members in p.closed_classes for i in members]] = False
-    law, moves = p.rounded.start.astype(float), p.rounded.M.astype(float)
+def _mixing_steps(p: HMM, most: int) -> int:
+    """Steps until P has forgotten a start that is not stationary. Its lazy chain tells, as that has no period."""
+    if p.given_start is None:
+        return 0
+    law, moves, limit = (array.astype(float) for array in (p.rounded.start, p.rounded.M, p.long_run_in(floats)))
     for steps in range(most):
-        if law[transient].sum() < 1e-9:
+        if abs(law - limit).sum() < 1e-7:
             return steps
-        law = law @ moves
-    raise HypothesisError("P leaves its transient states too slowly for sampling, and no other method applies")
+        law = (law + law @ moves) / 2
+    raise HypothesisError("P forgets its start too slowly for sampling, and no other method applies")
 
 
 def rate(p: HMM, q: HMM, divergence: bool, tolerance: float, seconds: float, rng: np.random.Generator) -> Estimate:
@@ -114,8 +117,8 @@ def rate(p: HMM, q: HMM, divergence: bool, tolerance: float, seconds: float, rng
         size = sum(m.states * (m.states * (10 if m.R is None else 1) + m.alphabet_size) for m in pair)
         price = 4e-8 + 1.5e-8 * p.alphabet_size + size * (1e-10 if dtype is float else 3e-9)  # of a chain's step
         most = int(seconds / 3 / (1e-4 + 400 * price))
-        skipped, gap = _burn_in(models, tolerance / 4, most, rng)
-        skipped += _transient_steps(p, 10 * most + 1)
+        skipped, gap = _burn_in(models, q.reachable, tolerance / 4, most, rng)
+        skipped += _mixing_steps(p, 10 * most + 1)
         law = models[0].start if p.given_start is None else None
         chains, steps = _FEWEST, max(min(skipped, most), 16 if price > 1e-5 else 128)
         value, error = _run(models, divergence, (chains, skipped, steps), law, rng)

@@ -19,7 +19,6 @@ from hmmsym.algebra.monomials import monomials
 from hmmsym.algebra.rational import Scalar, all_names, quotient, size
 from hmmsym.model.hmm import HMM
 from hmmsym.numeric.perron import KroneckerSum
-from hmmsym.numeric.refinement import Eigenpair
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
 from hmmsym.runtime.progress import track
@@ -111,14 +110,23 @@ def growth(p: HMM, q: HMM, k: int) -> arb:
     return matrix.radius(start != 0)
 
 
-def amplitude(p: HMM, q: HMM, k: int) -> float:
-    """A in M(k, T) ≈ A·ρ^(T−1) (2.23), in doubles."""
+def amplitude(p: HMM, q: HMM, k: int) -> arb:
+    """A/ρ in M(k, T) ≈ A·ρ^(T−1) (2.23), with an estimate of its error as the radius.
+
+    Squaring the matrix in doubles leads to its projector, and each squaring doubles the relative error.
+    """
     matrix, start = _operator(p, q, k)
     if not matrix.pattern.all():
         raise HypothesisError("the asymptotic form (2.23) needs positive models")
-    right, left = Eigenpair(matrix.doubles), Eigenpair(matrix.doubles.T).vector
     final = np.tile(_multinomials(q.states, k).astype(float), p.states)
-    return float(right.value * (final @ right.vector) * (left @ balls.midpoints(start)) / (left @ right.vector))
+    power, error = matrix.doubles / matrix.doubles.trace(), 1e-15 * len(final)
+    while error < 1e-3:
+        square, error = power @ power, 2 * error
+        settled = np.allclose(square, power, rtol=error, atol=0)
+        power = square / square.trace()
+        if settled:
+            return arb(float(final @ power @ balls.midpoints(start))) * arb(1, 4 * error)
+    raise HypothesisError("the models mix too slowly for the asymptotic form (2.23) to be resolved")
 
 
 def kronecker_matrix(p: HMM, q: HMM, k: int) -> Array:

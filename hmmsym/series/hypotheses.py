@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from flint import fmpq
 
-from hmmsym.algebra import chains, logs, taylor
+from hmmsym.algebra import logs, taylor
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.rational import ZERO, Scalar
 from hmmsym.algebra.taylor import Ratio
@@ -49,8 +49,7 @@ class Family:
     def pairs(self) -> Array:
         """Whether the model can ever emit y and then y', at [y, y']."""
         model = self.model
-        reached = [i for members in chains.classes(model.moves, model.start_support) for i in members]
-        return np.asarray(model.G.astype(bool)[:, reached].any(axis=1) @ model.emits.astype(bool))
+        return np.asarray(model.G.astype(bool)[:, model.reachable].any(axis=1) @ model.emits.astype(bool))
 
     @property
     def reveals_state(self) -> bool:

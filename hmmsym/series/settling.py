@@ -7,6 +7,7 @@ agreement with the limit is proved to mean agreement for ever. docs/methods.md h
 from dataclasses import dataclass
 
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.rational import ONE
 from hmmsym.model.pair import Parts
 from hmmsym.runtime.errors import HypothesisError
 from hmmsym.series import enumeration, hypotheses
@@ -16,10 +17,14 @@ Row = list[LogLinear | None]
 
 
 def stationary(parts: Parts) -> Parts:
-    """The same rate, with P started from its stationary law."""
+    """The same rate, with P started from its stationary law, and Q from one that allows any first symbol."""
     source = parts[0][1]
-    steady = source if source.starts_stationary else source.with_start(source.long_run)
-    return [(sign, steady, steady if q is source else q) for sign, _, q in parts]
+    if source.starts_stationary:
+        return parts
+    steady = source.with_start(source.long_run)
+    return [
+        (sign, steady, steady if q is source else q.with_start([ONE / q.states] * q.states)) for sign, _, q in parts
+    ]
 
 
 def horizon(parts: Parts, variable: str, k: int) -> int:
