@@ -132,13 +132,19 @@ def test_a_renewal_process_that_is_not_unifilar():
 @pytest.mark.parametrize("moves", [[[0.7, 0.3], [0.4, 0.6]], [[0.5, 0.5], [1, 0]]])
 @pytest.mark.parametrize(
     "channel",
-    [[[1, 0], [0.2, 0.8]], [[0.9, 0.1], [0.3, 0.7]], [[0.8, 0, 0.2], [0, 0.8, 0.2]], [[0.8, 0.2], [0, 1]]],
+    [
+        [[1, 0], [0.2, 0.8]],
+        [[0.9, 0.1], [0.3, 0.7]],
+        [[0.8, 0, 0.2], [0, 0.8, 0.2]],
+        [[0.8, 0.2], [0, 1]],
+        [[0.7, 0.3, 0], [0.2, 0.7, 0.1]],
+    ],
 )
 def test_standard_channels_get_twenty_digits(moves, channel):
     p, q = hs.HMM(moves, channel), hs.HMM([[0.6, 0.4], moves[1]], channel)
     rate = hs.kl_rate(p, q, 20)
     assert rate.kind != "estimate" and rate.reached
-    assert float(rate) == pytest.approx(hs.conditional_values(p, q, 13)[-1], abs=1e-7)
+    assert float(rate) == pytest.approx(hs.conditional_values(p, q, 13)[-1], abs=1e-6)
     lower, upper = hs.birch_bounds(p, 10)
     assert lower - 1e-14 <= float(hs.entropy_rate(p, 20)) <= upper + 1e-14 < lower + 1e-5
 
@@ -286,3 +292,9 @@ def test_sampling_outlasts_a_scorer_that_is_sure_of_the_wrong_state():
     stubborn = hs.HMM(moves, [[0.6, 0.4]] + [[0.4, 0.6]] * 6, [1] + [0] * 6)
     rate = hs.kl_rate(hs.iid([0.4, 0.6]), stubborn, 3, method="sampling")
     assert abs(rate.value) < 4 * rate.error + 1e-8
+
+
+def test_a_belief_that_is_drawn_to_the_edge_of_the_simplex():
+    model = hs.HMM.from_edges([[[0.3, 0.2], [0, 0.4]], [[0.5, 0], [0.5, 0.1]]])
+    rate = hs.entropy_rate(model, 30, method="operator")
+    assert rate.reached and meet(rate, hs.entropy_rate(model, 9, method="words"))

@@ -89,6 +89,9 @@ def _supremum(
     seconds: float,
 ) -> arb:
     grid, tail = _grid(operator, h, costly, tolerance / 2)
+    while tail < 1e-2 and grid != operator.space.grid and operator.seconds(grid, solving=False) > seconds:
+        tolerance = tolerance * 10  # a wider bound that the budget buys
+        grid, tail = _grid(operator, h, costly, tolerance)
     if not tail.is_finite() or operator.seconds(grid, solving=False) > seconds:
         return arb.pos_inf()
     lifted, sampled = operator.lift(h), arb(0)

@@ -9,15 +9,15 @@ from flint import arb
 from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import Array, floats
 from hmmsym.numeric import refinement
-from hmmsym.numeric.operator import Operator, Samples
+from hmmsym.numeric.operator import Operator
 
 
 class Collocation:
     """The operator on its own polynomials: sample on their grid, apply, and project back."""
 
-    def __init__(self, operator: Operator, samples: Samples | None = None) -> None:
+    def __init__(self, operator: Operator) -> None:
         self.operator, grid = operator, operator.space.grid
-        self.samples = samples or next(operator.samples(grid, whole=True))
+        self.samples = next(operator.samples(grid, whole=True))
         self.weights = operator.weights(self.samples)
         self.projection = grid.projection(operator.space.terms)
         self.shape = len(self.projection), operator.source.shape[1]

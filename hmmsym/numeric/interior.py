@@ -16,7 +16,7 @@ from hmmsym.algebra.rational import ZERO
 from hmmsym.model.hmm import HMM
 from hmmsym.numeric import resolution
 from hmmsym.numeric.collocation import Collocation
-from hmmsym.numeric.operator import Operator, Samples, total
+from hmmsym.numeric.operator import Nodes, Operator, Samples, total
 from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.runtime.progress import track
 
@@ -31,7 +31,7 @@ def _solve(operator: Operator, source: Array, scorer: Array, order: int) -> Arra
         return each(lambda value: arb_series([arb(value)], order + 1), values)
 
     solver, space = Collocation(operator), operator.space
-    samples = Samples(space, space.grid, slice(None), constant, [scorer])
+    samples = Samples(Nodes(space, space.grid, constant), matrices=[scorer])
     tables = [[balls.multiplier(layer) for layer in layers(table)] for table in samples.tables()]
     moves = layers(source)
     costs = layers(-total(score * row for score, row in zip(samples.scores[0], source.sum(axis=2)[:, None])))

@@ -11,7 +11,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from itertools import islice
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -50,35 +52,39 @@ class Space:
         return Grid(tuple(int(self.level / slope) + 1 for slope in self.slopes))
 
 
+class Nodes:
+    """A grid on the boxes, in one arithmetic: along each coordinate, the odds at the nodes and the T_k."""
+
+    def __init__(self, space: Space, grid: Grid, lift: Lift) -> None:
+        self.space, self.grid, self.lift = space, grid, lift
+        spans = [span for box in space.boxes for span in zip(box.centre, box.radius)]
+        cosines = [grid.cosines(i) for i in range(len(spans))]
+        self.odds = [
+            lift(np.exp(c[1 : len(c) // 2 : 2] * radius + centre)) for c, (centre, radius) in zip(cosines, spans)
+        ]
+        self.cosines = [lift(c) for c in cosines]
+
+
 class Samples:
     """Q's steps at some points of a grid: what the operator needs, whatever P and the powers are.
 
     `matrices` are the scorers' own by default. Given as series in a parameter, they give series.
     """
 
-    def __init__(self, space: Space, grid: Grid, rows: slice, lift: Lift, matrices: Sequence[Any] = ()) -> None:
-        self.terms, self.one = space.terms, lift(np.ones((len(range(grid.size)[rows]), 1)))
-        self.here = self.one
+    def __init__(self, nodes: Nodes, rows: slice = slice(None), matrices: Sequence[Any] = ()) -> None:
+        grid, lift, boxes = nodes.grid, nodes.lift, nodes.space.boxes
+        self.terms, self.one = nodes.space.terms, lift(np.ones((len(range(grid.size)[rows]), 1)))
+        factors = [c[grid.places(i, rows, self.terms[:, i])] for i, c in enumerate(nodes.cosines)]
+        self.here = reduce(mul, factors or [self.one])  # the terms at the points
+        odds = (column[grid.places(i, rows, [1]) // 2] for i, column in enumerate(nodes.odds))
         self.scores: list[list[Any]] = []  # log Q_b(y | w), at [b][y], as columns
-        images, i = [], 0
-        for box, steps in zip(space.boxes, matrices or [lift(box.matrices) for box in space.boxes]):
-            odds = [self.one]
-            for centre, radius in zip(box.centre, box.radius):
-                cosines = grid.cosines(i)
-                odds.append(
-                    lift(np.exp(cosines[1 : 2 * grid.counts[i] : 2] * radius + centre))[
-                        grid.places(i, rows, [1]) // 2
-                    ]
-                )
-                factor = lift(cosines)[grid.places(i, rows, self.terms[:, i])]
-                self.here, i = self.here * factor if i else factor, i + 1
-            beliefs, total = balls.join(odds), lift(np.ones((len(odds), 1)))
-            moved = [beliefs @ steps[y] for y in range(len(box.matrices))]
-            mass = beliefs @ total
-            self.scores.append([balls.apply(np.log, (v @ total) / mass) for v in moved])
-            images.append(
-                [(balls.apply(np.log, v[:, 1:] / v[:, :1]) - lift(box.centre)) / lift(box.radius) for v in moved]
-            )
+        images = []
+        for box, steps in zip(boxes, matrices or [lift(box.matrices) for box in boxes]):
+            beliefs = balls.join([self.one, *islice(odds, box.dimension)])
+            ones, centre, radius = map(lift, (np.ones((box.dimension + 1, 1)), box.centre, box.radius))
+            moved, mass = [beliefs @ steps[y] for y in range(len(box.matrices))], beliefs @ ones
+            self.scores.append([balls.apply(np.log, (v @ ones) / mass) for v in moved])
+            images.append([(balls.apply(np.log, v[:, 1:] / v[:, :1]) - centre) / radius for v in moved])
         self.images = [balls.join(points) for points in zip(*images)]
 
     def tables(self) -> Iterator[Any]:
@@ -98,7 +104,7 @@ class Samples:
 
 @lru_cache(maxsize=16)
 def _kept(space: Space, grid: Grid) -> Samples:
-    return Samples(space, grid, slice(None), Balls.of)
+    return Samples(Nodes(space, grid, Balls.of))
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,8 +142,9 @@ class Operator:
             yield _kept(self.space, grid)
             return
         step = grid.size if whole else max(1, _CHUNK * grid.size // entries)
+        nodes = Nodes(self.space, grid, self.lift)
         for first in range(0, grid.size, step):
-            yield Samples(self.space, grid, slice(first, first + step), self.lift)
+            yield Samples(nodes, slice(first, first + step))
 
     def weights(self, samples: Samples) -> list[Any] | None:
         """Π_b Q_b(y | w_b)^(t_b) for each symbol, or None if every power is 0."""

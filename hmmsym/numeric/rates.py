@@ -44,10 +44,6 @@ def _exact(plans: list[tuple[int, Plan]]) -> LogLinear | None:
     return LogLinear.total(known) if len(known) == len(terms) else None
 
 
-def _tighter(a: arb, b: arb) -> arb:
-    return b if not a.is_finite() else a if not b.is_finite() else a.intersection(b)
-
-
 class _Run:
     def __init__(self, goal: Goal, method: str | None, seed: Seed, shares: int) -> None:
         self.tolerance, self.seconds, self.method = goal.tolerance / shares, goal.seconds / shares, method
@@ -60,22 +56,29 @@ class _Run:
     def _reached(self, ball: arb) -> bool:
         return bool(ball.rad() <= self.tolerance)
 
-    def _by_words(self, p: HMM, q: HMM, ball: arb) -> arb:
+    def _by_words(self, p: HMM, q: HMM, ball: arb, seconds: float = _PATIENT) -> arb:
         if self.method not in (None, "words") or self._reached(ball):
             return ball
-        bounds = words.cross_entropy(p, q, self.tolerance, min(self.proof_seconds, _PATIENT), thorough=False)
-        if self.method and not self._reached(bounds):
-            bounds = _tighter(bounds, words.cross_entropy(p, q, self.tolerance, self.quick, thorough=True))
-        if bounds.rad() < ball.rad():
-            self.used["bounds by words"] = None
-        return _tighter(ball, bounds)
+        bounds = words.cross_entropy(p, q, self.tolerance, min(self.proof_seconds, seconds), thorough=False)
+        ball = self._tighter(ball, bounds, "bounds by words")
+        if self.method and not self._reached(ball):
+            bounds = words.cross_entropy(p, q, self.tolerance, self.quick, thorough=True)
+        return self._tighter(ball, bounds, "bounds by words")
+
+    def _tighter(self, ball: arb, other: arb, method: str) -> arb:
+        if not other.rad() < ball.rad():
+            return ball
+        self.used[method] = None
+        return ball.intersection(other) if ball.is_finite() else other
 
     def _certified(self, piece: Product) -> arb:
         ball = UNKNOWN
-        if self.method in (None, "operator"):
-            ball = resolution.cross_entropy(piece.source, piece.scorer, self.tolerance, self.proof_seconds)
-            if ball.is_finite():
-                self.used["transfer operator"] = None
+        if self.method is None and piece.scorer.states > 2 and not piece.scorer.emits.astype(bool).all():
+            # Symbols that reset the belief can make words far quicker than a polynomial in several variables.
+            ball = self._by_words(piece.source, piece.scorer, ball, self.quick / 4)
+        if self.method in (None, "operator") and not self._reached(ball):
+            found = resolution.cross_entropy(piece.source, piece.scorer, self.tolerance, self.proof_seconds)
+            ball = self._tighter(ball, found, "transfer operator")
         self.known[id(piece)] = self._by_words(piece.source, piece.scorer, ball)
         return self.known[id(piece)]
 

@@ -83,7 +83,7 @@ def _mean_cost(operator: Operator, tolerance: arb, seconds: float) -> arb:
 def cross_entropy(source: HMM, scorer: HMM, tolerance: arb, seconds: float) -> arb:
     """A certified rate for an irreducible source and a scorer whose belief is positive."""
     symbols = emitted(source)
-    if (box := invariant_box(scorer, symbols)) is None:
+    if (box := invariant_box(scorer, symbols, widen=True)) is None:
         return certificate.UNKNOWN
     return certified(source.G[list(symbols)], [fmpq(0)], [box], _mean_cost, tolerance, seconds)
 

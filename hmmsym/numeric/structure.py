@@ -183,11 +183,12 @@ class _Chain:
                     sources[symbol] = np.full((len(place),) * 2, ZERO, dtype=object)
                 sources[symbol][place[node], place[after]] += probability
         width = max(states.bit_count() for states in fibres.values())
-        scorers = np.full((len(sources), width, width), ZERO, dtype=object)
-        for matrix, (rows, y, columns) in zip(scorers, sources):
-            block = self.q.G[y][np.ix_(members(rows), members(columns))]
-            matrix[: block.shape[0], : block.shape[1]] = block
-        return Product(HMM.from_edges(list(sources.values())), HMM.weighted(scorers))
+        scorers = []
+        for leaving, y, entering in sources:
+            # Where fewer states are in play, split them, so that the belief stays positive.
+            rows, columns = (np.resize(members(states), width) for states in (leaving, entering))
+            scorers.append(self.q.G[y][np.ix_(rows, columns)] / np.bincount(columns)[columns].astype(object))
+        return Product(HMM.from_edges(list(sources.values())), HMM.weighted(np.array(scorers)))
 
 
 def plan(p: HMM, q: HMM) -> Plan:
