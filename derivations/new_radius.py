@@ -15,7 +15,7 @@ with Page("New: the radius of convergence") as page:
         rf"Zuk leaves the radius open. These are estimates for \texttt{{bsc}}, from {ORDER} coefficients by the "
         "root test. They are not bounds."
     )
-    _, ax = plt.subplots(figsize=(3.3, 2.5), layout="constrained")
+    _, ax = plt.subplots(figsize=(3.15, 2.4), layout="constrained")
     ax.semilogy(flips, radii, "o-", markersize=3)
     ax.set(xlabel="$p$", ylabel=r"estimated radius in $\epsilon$")
     page.figure(ax)

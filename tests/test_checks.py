@@ -1,11 +1,15 @@
 import json
+import math
+import random
+from itertools import combinations
 
 import pytest
 import sympy as sp
-from flint import fmpq
+from flint import fmpq, fmpz
 from helpers import ROOT, example, run, run_json
 
 import hmmsym as hs
+from hmmsym.algebra.coprime import over_coprime_basis
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.testing import assert_result, assert_series
 
@@ -106,3 +110,16 @@ def test_a_saved_series_in_another_spelling_and_a_damaged_one():
 @pytest.mark.parametrize("path", sorted((ROOT / "tests" / "pinned").glob("*.json")), ids=lambda path: path.stem)
 def test_pinned_results(path):
     assert_result(path)
+
+
+def test_coprime_bases_of_random_products():
+    rng = random.Random(0)
+    primes = [2, 3, 1009, 1013, 2**31 - 1, 2**61 - 1, 10**9 + 7, 10**9 + 9]
+    for _ in range(200):
+        terms = [
+            (math.prod(rng.choices(primes, k=rng.randint(0, 5))), rng.randint(-2, 2))
+            for _ in range(rng.randint(0, 7))
+        ]
+        basis = over_coprime_basis((fmpz(n), fmpq(w)) for n, w in terms)
+        assert all(a.gcd(b) == 1 for a, b in combinations(basis, 2))
+        assert math.prod(fmpq(n) ** int(w.p) for n, w in basis.items()) == math.prod(fmpq(n) ** w for n, w in terms)

@@ -191,3 +191,17 @@ def test_extreme_models():
     frozen = hs.moment_growth(P, hs.binary_symmetric("1e-300", 0.2), 2, 10)
     assert frozen.reached and holds(frozen, hs.moment_growth(P, hs.iid([0.8, 0.2]), 2).value, 1e-14)
     assert hs.moment_growth(hs.iid([0.5, 0.5]), hs.iid([0.1, 0.9]), -400).value / 10**400 == pytest.approx(0.5)
+
+
+def test_many_states_fall_back_to_sampling():
+    def split(model):  # the same process on eight states
+        shares = sp.kronecker_product(sp.ones(4, 1) * sp.Matrix([[1, 2, 3, 4]]) / 10, model.transition)
+        return hs.HMM(shares, sp.Matrix.vstack(*[model.emission] * 4))
+
+    for estimate, truth in (
+        (hs.moment_growth(P, split(Q), -1), "2.01247138615"),
+        (hs.renyi_rate(split(P), split(Q), 2), "0.07965115414"),
+        (hs.log_ratio_variance(split(P), split(Q)), "0.08153936612"),
+    ):
+        assert estimate.kind == "estimate" and estimate.seed == 0
+        assert holds(estimate, truth, 3 * estimate.error) and estimate.error < 0.01 * estimate.value

@@ -42,6 +42,7 @@ def test_sticky_and_larger_models():
 def test_a_result_converts_prints_and_pickles():
     rate = hs.kl_rate(example("p"), example("q"), digits=40)
     assert float(rate) == float(DIVERGENCE) and mpmath.mpf(rate) == mpmath.mpf(DIVERGENCE)
+    assert f"{rate:.25f}" == DIVERGENCE[:26] + "4" and 0.03 < rate < hs.entropy_rate(example("p"))
     assert pickle.loads(pickle.dumps(rate)).text() == rate.text()
     saved = run_json("rate", "@p", "@q", "--digits", 40, "--bits")
     with mpmath.workdps(60):

@@ -14,6 +14,7 @@ from functools import lru_cache
 
 from flint import arb, fmpq, fmpz
 
+from hmmsym.algebra.coprime import over_coprime_basis
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import (
     ONE,
@@ -40,40 +41,6 @@ def _factors(value: RationalFunction) -> tuple[fmpq, list[tuple[Scalar, int]]]:
     return fmpq(top, bottom), [(quotient(f, 1, value.names), e) for f, e in powers]
 
 
-def _accumulate(weights: dict[Scalar, Scalar], key: Scalar, weight: Scalar) -> None:
-    weights[key] = weights.get(key, ZERO) + weight
-
-
-def _coprime(numbers: Iterable[tuple[fmpz, Scalar]]) -> dict[fmpz, Scalar]:
-    """Rewrite Σ weight · log(number) over small primes and pairwise coprime cofactors."""
-    primes: dict[fmpz, Scalar] = {}
-    pending = []
-    collected: dict[int, Scalar] = {}
-    for number, weight in numbers:
-        collected[int(number)] = collected.get(int(number), ZERO) + weight
-    for number, weight in ((fmpz(n), w) for n, w in collected.items() if w and n > 1):
-        for factor, exponent in number.factor_smooth(12):
-            if factor < 4096:
-                primes[factor] = primes.get(factor, ZERO) + weight * exponent
-            else:
-                pending.append((factor, weight * exponent))
-    basis: dict[fmpz, Scalar] = {}
-    product = fmpz(1)  # one gcd with this spares most numbers the search of the basis
-    while pending:
-        number, weight = pending.pop()
-        if number in basis:
-            basis[number] += weight
-        elif (shared := number.gcd(product)) == 1:
-            basis[number], product = weight, product * number
-        else:
-            other = next(b for b in basis if shared.gcd(b) != 1)
-            common, carried = number.gcd(other), basis.pop(other)
-            product //= other
-            pieces = (number // common, weight), (other // common, carried), (common, weight + carried)
-            pending += [piece for piece in pieces if piece[0] != 1]
-    return primes | basis
-
-
 @dataclass(frozen=True, eq=False)
 class LogLinear:
     """rational + Σ weight · log|argument|. Build one with `of`, which makes the arguments independent."""
@@ -91,8 +58,8 @@ class LogLinear:
                 raise ZeroDivisionError("the logarithm of 0")
             numbers += [(abs(constant.p), weight), (constant.q, -weight)]
             for factor, exponent in powers:
-                _accumulate(polynomials, factor, weight * exponent)
-        integers = [(fmpq(n), weight) for n, weight in sorted(_coprime(numbers).items())]
+                polynomials[factor] = polynomials.get(factor, ZERO) + weight * exponent
+        integers = [(fmpq(n), weight) for n, weight in sorted(over_coprime_basis(numbers).items())]
         ordered = sorted(polynomials.items(), key=lambda term: (len(key := repr(term[0])), key))
         return LogLinear(rational, tuple(term for term in (*integers, *ordered) if term[1]))
 

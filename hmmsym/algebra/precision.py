@@ -6,7 +6,9 @@ from contextlib import contextmanager
 
 import numpy as np
 from flint import ctx
+from threadpoolctl import ThreadpoolController
 
+_pools = ThreadpoolController()
 _turn = threading.RLock()  # threads take turns, and lose little: FLINT holds the interpreter's lock anyway
 
 
@@ -25,6 +27,9 @@ def working_bits(bits: int, terms: int = 0) -> Iterator[None]:
 
 @contextmanager
 def working_precision(digits: float, terms: int = 0) -> Iterator[None]:
-    """So many decimal digits, and guard bits."""
-    with working_bits(int(3.33 * max(digits, 8)) + 64, terms):
+    """So many decimal digits and guard bits, for a numeric engine.
+
+    BLAS gets one thread. More gain little on these matrices, stall on a busy machine, and change the rounding.
+    """
+    with working_bits(int(3.33 * max(digits, 8)) + 64, terms), _pools.limit(limits=1, user_api="blas"):
         yield

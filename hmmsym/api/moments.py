@@ -71,7 +71,9 @@ def moments(models: Sequence[Any], power: Any, n: int | None = None, digits: int
         outcome = Outcome(arb(1), "the total probability", exact=LogLinear(ONE))
     else:
         outcome = _growth(request, t, goal.tolerance, goal)
-        if outcome.ball > 1 and not outcome.ball.rad() <= goal.tolerance:  # the tolerance was relative
+        if (
+            outcome.ball > 1 and not outcome.estimated and not outcome.ball.rad() <= goal.tolerance
+        ):  # the tolerance was relative
             outcome = _growth(request, t, (goal.tolerance / outcome.ball).lower(), goal)
     if outcome is None:
         return requests.infinite(request, name, "")  # type: ignore[return-value]
@@ -115,7 +117,9 @@ def _parabola(request: Request, T: fmpq, goal: Goal, tolerance: arb) -> Outcome:
     if not first.ball > 0:
         raise HypothesisError("the moments are 0: Q cannot emit P's long words")
     with working_precision(goal.places + math.log10(float(T) + 1)):
-        return Outcome((2 * first.ball.log() - second.ball.log() / 2) * T, first.method)
+        return Outcome(
+            (2 * first.ball.log() - second.ball.log() / 2) * T, first.method, first.estimated or second.estimated
+        )
 
 
 def repaired_streit(p: Any, q: Any, T: Any, digits: int | None = None, *, bits: bool = False) -> Rate:
@@ -143,12 +147,12 @@ def streit_approximation(
     request = request_for(
         "streit", [p, q], "divergence" if divergence else "cross-entropy", bits, T="1", digits=digits
     )
-    value = _parabola(request, ONE, goal, goal.tolerance / 2).ball
+    outcome = _parabola(request, ONE, goal, goal.tolerance / 2)
     if divergence:
-        own = _parabola(replace(request, models=request.models[:1]), ONE, goal, goal.tolerance / 2).ball
+        own = _parabola(replace(request, models=request.models[:1]), ONE, goal, goal.tolerance / 2)
         with working_precision(goal.places):
-            value = own - value
-    outcome = Outcome(value, "Perron roots, for Streit's formula, which is not the rate")
+            outcome = Outcome(own.ball - outcome.ball, own.method, own.estimated or outcome.estimated)
+    outcome = replace(outcome, method=f"{outcome.method}, for Streit's formula, which is not the rate")
     return requests.result(request, Literal("Streit", r"\text{Streit}"), outcome, goal)
 
 

@@ -108,8 +108,6 @@ def juang_rabiner(
         estimate = arb(
             *sampling.juang_rabiner(request.models[0], request.models[1], *sizes, np.random.default_rng(seed))
         )
-    if not estimate.is_finite():
-        raise HypothesisError("Q's belief underflows on P's words, so sampling cannot score them")
     return requests.result(
         request, decorated("D"), Outcome(estimate, "sampling", estimated=True), Goal(), seed=seed
     )

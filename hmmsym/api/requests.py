@@ -66,7 +66,7 @@ def result(
     outcome: Outcome,
     goal: Goal,
     unit: str | None = None,
-    seed: int | None = None,
+    seed: int = 0,
 ) -> Rate:
     """`unit` is the request's by default, and the outcome is then converted to it from nats."""
     if outcome.exact is not None:
@@ -79,7 +79,8 @@ def result(
             ball = ball / arb.const_log2() if request.bits else ball
     elif not unit and ball > 0:  # a pure number, such as a moment, keeps its digits however small it is
         places += max(0, -1 - decimals.magnitude(decimals.rational(ball)))
-    digits = Digits.of(ball, places, outcome.method == "sampling")
+    sampled = outcome.method.startswith("sampling")
+    digits = Digits.of(ball, places, sampled)
     if outcome.estimated:
-        return Estimate(request, name, digits, outcome.method, unit, seed)
+        return Estimate(request, name, digits, outcome.method, unit, seed if sampled else None)
     return Certified(request, name, digits, outcome.method, unit)

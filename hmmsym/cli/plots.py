@@ -28,7 +28,7 @@ def rate(files: Files, settings: Settings, **options: Any) -> Any:
 
 @plot.command()
 @pair_argument
-@click.option("--n", default=12, help="The longest word.")
+@click.option("--n", type=int, help="The longest word. Default: 12, or fewer for many symbols.")
 @drawing
 def convergence(files: Files, settings: Settings, **options: Any) -> Any:
     """D_N against N, with its limit."""

@@ -43,8 +43,8 @@ def assignments(texts: Sequence[str], option: str) -> dict[str, str]:
     table: dict[str, str] = {}
     for text in texts:
         name, equals, value = (part.strip() for part in text.partition("="))
-        if not (name and equals and value) or table.setdefault(name, value) != value:
-            raise InputError(f"{option} takes NAME=VALUE, once for each name, not {text!r}")
+        if not (name and equals and value) or "=" in value or table.setdefault(name, value) != value:
+            raise InputError(f"{option} takes one NAME=VALUE, and is repeated for each name, not {text!r}")
     return table
 
 
@@ -110,11 +110,17 @@ def reporting(*more_formats: str) -> Command:
                 latex = {key: arguments.pop(key) for key in ("standalone", "width", "label")}
                 latex["rename"] = assignments(arguments.pop("rename"), "--rename")
                 Style(latex["width"], label=latex["label"])  # refuse a bad one before the work
+                if output and output.suffix.lower() in (".pdf", ".svg", ".png"):
+                    raise InputError(
+                        f"{output}: only `plot` draws. For a document, write a .tex file with --standalone"
+                    )
                 implied = (
                     "latex" if latex["standalone"] else _SUFFIXES.get(output.suffix.lower()) if output else None
                 )
                 result = command(settings=assignments(settings, "--set"), **arguments)
                 deliver(result, form or (implied if implied in formats else None) or "text", output, **latex)
+            if output and (verification := getattr(result, "verification", None)) is not None:
+                click.echo(verification.text(), err=True)
             if not result.ok:
                 if digits := result.request.options.get("digits"):
                     click.echo(f"note: {digits} digits are out of reach, and this is the best result", err=True)

@@ -86,8 +86,10 @@ def _text(path: Path) -> Any:
     except (json.JSONDecodeError, tomllib.TOMLDecodeError) as error:
         where = re.search(r"line (\d+)", str(error))
         line = "".join(source.splitlines()[int(where[1]) - 1 :][:1]) if where else ""
-        if bare := re.search(r"[\w.]+ */ *[\w.]+|(?<![\d])\.\d+|−[\d.]+", re.sub(r'"[^"]*"|#.*', "", line)):
-            raise InputError(f'{error}. Put expressions in quotes: "{bare[0]}"') from None
+        unquoted = re.sub(r"""  "[^"]*" | '[^']*' | \#.*  """, "0", line, flags=re.X).partition("[")[2]
+        for entry in map(str.strip, re.split(r"[][,}]", unquoted)):
+            if entry and not re.fullmatch(r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?|0.*[:=].*|[\d.\s]+\s[\d.]+", entry):
+                raise InputError(f'{error}. Put expressions in quotes: "{entry[:40]}"') from None
         shown = f", in {line.strip()[:60]!r}" if line else ""
         raise InputError(f"not valid {'JSON' if is_json else 'TOML'}: {error}{shown}") from None
 
@@ -119,7 +121,9 @@ def read(path: Path) -> Any:
         except HmmsymError:
             raise
         except UnicodeDecodeError:
-            raise InputError("it is not UTF-8 text: save it as UTF-8") from None
+            raise InputError(
+                "it is not UTF-8 text: a model is TOML or JSON in UTF-8, or a .npz or .mat file"
+            ) from None
         except RecursionError:
             raise LimitError("past the limit on nested brackets: a model needs three levels at most") from None
         except Exception as error:  # the libraries raise many kinds on a damaged file

@@ -147,7 +147,11 @@ class HMM:
                 arrays = {k: each(lambda v: substitute(v, settings), a) for k, a in self.arrays.items()}
             except ZeroDivisionError:
                 raise InputError("the values set make an entry divide by zero") from None
-        return self.rebuilt(**arrays).owning(own) if settings else self
+        try:
+            return self.rebuilt(**arrays).owning(own) if settings else self
+        except InputError as error:
+            where = ", ".join(f"{name} = {exact.show(value, decimal=True)}" for name, value in settings.items())
+            raise InputError(f"{error}, with {where}") from None
 
     def with_start(self, start: Any) -> HMM:
         """The same matrices from another start. None means the stationary law."""

@@ -86,4 +86,5 @@ def impossible_word(p: HMM, q: HMM) -> tuple[int, ...] | None:
 
 def spelled(word: tuple[int, ...], *models: HMM) -> str:
     alphabet = next((model.symbols for model in models if model.symbols), models[0].alphabet)
-    return ("" if all(len(s) == 1 for s in alphabet) else " ").join(alphabet[y] for y in word)
+    names = [alphabet[y] for y in word]
+    return "".join(names) if all(len(symbol) == 1 for symbol in alphabet) else f"[{', '.join(names)}]"

@@ -1,4 +1,4 @@
-"""The growth rate ρ of Σ_w P(w)·Π_b Q_b(w)^(t_b) at any real powers, with a proof of its error.
+"""The growth rate ρ of Σ_w P(w)·Π_b Q_b(w)^(t_b) at any real powers, with a proof of its error if possible.
 
 Moments have one scorer. The Rényi divergence of order α has two, P at power α − 1 and Q at 1 − α.
 A word that a scorer cannot emit counts for 0: where that is wrong, the caller has found it already.
@@ -14,9 +14,10 @@ from hmmsym.algebra import balls, chains
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.rational import ONE
 from hmmsym.model.hmm import HMM
-from hmmsym.numeric import resolution, whole
+from hmmsym.numeric import resolution, tilted, whole
 from hmmsym.numeric.outcome import Outcome
 from hmmsym.numeric.perron import KroneckerSum
+from hmmsym.numeric.structure import forgets, steady
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
 
@@ -86,6 +87,8 @@ def rate(p: HMM, scorers: Sequence[HMM], powers: Sequence[fmpq], tolerance: arb,
         try:
             return _at_any_powers(p, scorers, powers, tolerance, seconds)
         except HypothesisError:
-            if not is_whole:
-                raise
+            if not is_whole or whole.rows(p, q, int(t.p)) > limits.MOMENT_ROWS.ceiling:
+                if not all(map(forgets, scorers)) or p.closed_classes != [p.reachable]:
+                    raise
+                return Outcome(tilted.log_growth(steady(p), scorers, powers).exp(), "sampling", estimated=True)
     return Outcome(whole.growth(p, q, int(t.p)), "Perron root")

@@ -125,7 +125,9 @@ def compared(
     powers = [fmpq(0)] * len(boxes)
     top = affordable(source, powers, boxes, 4 * level + 40, seconds, False)
     if top is None or top.space.level < 2 * _LOWEST:
-        raise HypothesisError("the models have too many states, or beliefs too extreme, for the transfer operator")
+        raise HypothesisError(
+            "the transfer operator is past its budget: it suits up to four states, with no tiny transitions"
+        )
     level = min(max(level, _LOWEST), top.space.level / 1.3)
     step = max([3.0, *top.space.slopes])  # enough to add a term along every coordinate
     while True:

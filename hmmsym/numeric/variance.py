@@ -5,6 +5,7 @@ difference. Its long-run mean square is the variance: a second Poisson equation,
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from flint import arb, ctx, fmpq
@@ -13,7 +14,7 @@ from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.precision import working_precision
 from hmmsym.model.hmm import HMM
-from hmmsym.numeric import growth, resolution, structure
+from hmmsym.numeric import growth, resolution, structure, tilted
 from hmmsym.numeric.collocation import Collocation
 from hmmsym.numeric.operator import Operator, total
 from hmmsym.numeric.outcome import Goal, Outcome
@@ -55,15 +56,11 @@ def variance(p: HMM, scorers: Sequence[HMM], multiples: Sequence[fmpq], goal: Go
         )
     source = structure.steady(p)
     symbols = resolution.emitted(source)
-    try:
-        boxes = resolution.boxes_for(scorers, symbols)
-    except HypothesisError:
+    if not all(map(structure.forgets, scorers)):
         return Outcome(_by_differences(p, scorers, multiples, goal), "differences of log ρ", estimated=True)
-    (ball,) = resolution.compared(
-        source.G[list(symbols)],
-        boxes,
-        lambda operator: _by_operator(operator, multiples),
-        goal.tolerance,
-        goal.seconds,
-    )
+    try:
+        boxes, compute = resolution.boxes_for(scorers, symbols), partial(_by_operator, multiples=multiples)
+        (ball,) = resolution.compared(source.G[list(symbols)], boxes, compute, goal.tolerance, goal.seconds)
+    except HypothesisError:
+        return Outcome(tilted.variance(source, scorers, multiples), "sampling", estimated=True)
     return Outcome(ball, "transfer operator at two resolutions", estimated=True)

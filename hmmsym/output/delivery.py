@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from hmmsym.model.foreign import optional
 from hmmsym.results.base import Result
 from hmmsym.results.matrix import Matrix
 from hmmsym.runtime.errors import InputError
@@ -37,5 +38,6 @@ def figure_format(path: Path) -> str:
 
 def deliver_figure(ax: Any, path: Path) -> None:
     buffer = io.BytesIO()
-    ax.figure.savefig(buffer, format=figure_format(path), dpi=200)
+    with optional("matplotlib", "plot").rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
+        ax.figure.savefig(buffer, format=figure_format(path), dpi=300)
     write(path, buffer.getvalue())

@@ -9,14 +9,14 @@ import numpy as np
 from hmmsym.api import finite, rates, series
 from hmmsym.api.requests import given, number, request_for
 from hmmsym.model import pair
-from hmmsym.model.foreign import optional
+from hmmsym.model.foreign import as_model, optional
 from hmmsym.results.finite import Settling
 from hmmsym.results.matrix import Matrix
 from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.runtime.progress import track
 from hmmsym.typeset import names
 
-_SIZE, _FONT = (3.3, 2.5), 8  # inches, points
+_SIZE, _FONT = (3.15, 2.4), 8  # inches, within 229.5 pt; points
 _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#d9d9d9"
 
 
@@ -55,10 +55,8 @@ def plot_rate(
     if not low < high:
         raise InputError("the range must run from a lower value to a higher one")
     points = [low + (high - low) * k / 120 for k in range(121)]
-    found = [
-        rates.rate([m.subs({variable: x}) if m.parameters else m for m in request.models], digits=4, bits=bits)
-        for x in track(points[::8], "rates")
-    ]
+    fixed = [[m.subs({variable: x}) if m.parameters else m for m in request.models] for x in points[::8]]
+    found = [rates.rate(models, digits=4, bits=bits) for models in track(fixed, "rates")]
     ax, values = _axes(ax), [float(rate) for rate in found]
     kind = "estimated rate" if any(rate.kind == "estimate" for rate in found) else "certified rate"
     ax.plot([float(x) for x in points[::8]], values, "o", color="black", markersize=3, label=kind, zorder=3)
@@ -82,8 +80,9 @@ def plot_rate(
     return ax
 
 
-def plot_convergence(p: Any, q: Any = None, *, n: int = 12, bits: bool = False, ax: Any = None) -> Any:
-    """D_N against N, with its limit."""
+def plot_convergence(p: Any, q: Any = None, *, n: int | None = None, bits: bool = False, ax: Any = None) -> Any:
+    """D_N against N, with its limit. By default N goes to 12, or as far as a million words allow."""
+    n = n or int(np.clip(14 / np.log(1 + as_model(p).alphabet_size), 2, 12))
     values, limit = finite.conditional_values(p, q, n, bits=bits), rates.rate(given(p, q), bits=bits)
     if limit.infinite:
         raise HypothesisError(f"the rate is infinite: {limit.method}")
@@ -124,10 +123,12 @@ def plot_settling(result: Settling, ax: Any = None) -> Any:
 
 
 def plot_distances(result: Matrix, ax: Any = None) -> Any:
-    """The matrix as a heat map. Infinite entries are blank."""
+    """The matrix as a heat map. Infinite entries are blank, with a mark."""
     ax, count = _axes(ax), len(result.names)
     image = ax.imshow(np.ma.masked_invalid(result.values), cmap="viridis")
     if count <= 20:
+        for i, j in np.argwhere(np.isinf(result.values)):
+            ax.text(j, i, r"$\infty$", ha="center", va="center", fontsize=_FONT)
         ax.set_xticks(range(count), result.names, rotation=90, parse_math=False)
         ax.set_yticks(range(count), result.names, parse_math=False)
     bar = ax.figure.colorbar(image, ax=ax)

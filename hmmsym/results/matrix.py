@@ -39,6 +39,12 @@ class Matrix(Result):
     def kinds(self) -> list[list[str]]:
         return [[kind for _, kind in row] for row in self.cells]
 
+    def __getitem__(self, at: tuple[int | str, int | str]) -> float:
+        """An entry, by numbers or by names."""
+        i, j = (list(self.names).index(key) if isinstance(key, str) else key for key in at)
+        digits = self.cells[i][j][0]
+        return float(digits.value) if digits else np.inf
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         return np.asarray(self.values, dtype)
 
@@ -81,6 +87,7 @@ class Distances(Matrix):
         if not np.isfinite(mean).all():
             i, j = np.argwhere(~np.isfinite(self.values))[0]
             raise InputError(
-                f"the rate of {self.names[i]} from {self.names[j]} is infinite, and cannot be clustered"
+                f"the rate of {self.names[i]} from {self.names[j]} is infinite, and cannot be clustered. kl_rate "
+                "names the word that one of them cannot emit. Fit with a prior, so that no probability is 0"
             )
         return np.asarray(mean[np.triu_indices(len(mean), 1)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any, ClassVar
 
 from flint import arb, fmpq
@@ -76,6 +77,16 @@ class Rate(Result):
 
     def __float__(self) -> float:
         return float(self.value)
+
+    def __format__(self, spec: str) -> str:
+        """As a `Decimal`, so that no digit is a float's."""
+        return format(Decimal("inf" if self.infinite else str(self._decimal)), spec) if spec else repr(self)
+
+    def __lt__(self, other: Any) -> bool:
+        return bool(self.value < getattr(other, "value", other))
+
+    def __gt__(self, other: Any) -> bool:
+        return bool(self.value > getattr(other, "value", other))
 
     @property
     def value(self) -> Any:

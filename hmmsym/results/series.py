@@ -107,9 +107,9 @@ class _Truncated(Result):
         if self.order < 4:
             raise HypothesisError("a Padé approximant needs a series of order 4 or more")
         x, coefficients = self._offset(at), cache(self._balls)
-        best, *others = (summation.pade(coefficients, self.order - k, x) for k in (0, 1, 2, 3))
+        best, *lower = (summation.pade(coefficients, self.order - k, x) for k in range(5))
         with working_bits(256 + 16 * self.order):
-            spread = max(abs(best - other).upper() for other in others)
+            spread = summation.error(best, lower)
             return self._estimate(x, best, spread, f"the Padé approximant of order {self.order}")
 
     def evaluate(self, at: Any) -> Estimate:

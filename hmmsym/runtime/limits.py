@@ -40,9 +40,12 @@ ORDER = Limit("orders in a series", 1e3)
 DIGITS = Limit("digits", 1e4)
 WORD_LENGTH = Limit("symbols in a word", 1e4)
 EXACT_WORDS = Limit(
-    "words to enumerate exactly", 7e4, "`series` and `rate` take polynomial time, `series --n` too. "
+    "words to enumerate exactly",
+    7e4,
+    "`series` and `rate` take polynomial time, `series --n` too, and in Python `conditional_values` gives "
+    "decimals. ",
 )
-FLOAT_WORDS = Limit("words to enumerate in floating point", 7e7, "`rate` gives the limit directly. ")
+FLOAT_WORDS = Limit("words to enumerate in floating point", 7e7, "Lower --n: `rate` gives the limit directly. ")
 SERIES_WORK = Limit("steps of series work", 3e10, "Lower --order, or --set some parameters to numbers. ")
 FORMULA_ORDER = Limit("orders in a closed form", 7, "`series` reaches far higher orders for given models. ")
 SUPPORTS = Limit("sets of states in the search for an impossible word", 2e5)

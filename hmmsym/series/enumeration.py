@@ -11,7 +11,7 @@ import numpy as np
 from hmmsym.algebra import taylor
 from hmmsym.algebra.arrays import Array, cleared
 from hmmsym.algebra.logs import LogLinear, Term
-from hmmsym.algebra.rational import ONE, ZERO, Scalar, all_names, integral, quotient
+from hmmsym.algebra.rational import ONE, ZERO, Scalar, all_names, integral, quotient, size
 from hmmsym.model.hmm import HMM
 from hmmsym.model.pair import Parts
 from hmmsym.runtime import limits
@@ -20,10 +20,11 @@ from hmmsym.runtime.progress import track
 
 
 def afford(model: HMM, n: int) -> None:
-    """Symbolic words count for more, by the number of terms that their probabilities can have."""
+    """A word counts for more by the terms and the digits that its probability can have."""
     limits.WORD_LENGTH.check(n)
-    free = len(model.parameters)
-    limits.EXACT_WORDS.check(limits.power(model.alphabet_size, n) * max(1, limits.power(1 + n / 8, free)))
+    terms = limits.power(1 + n / 8, len(model.parameters))
+    digits = max(1, n * model.states * max(size(value)[2] for value in model.values()) / 1000)
+    limits.EXACT_WORDS.check(limits.power(model.alphabet_size, n) * terms * digits)
 
 
 def word_probabilities(sites: Sequence[HMM]) -> Iterator[Array]:

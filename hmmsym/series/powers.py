@@ -6,6 +6,7 @@ import numpy as np
 
 from hmmsym.algebra.arrays import Array, filled
 from hmmsym.algebra.monomials import Exponents, Monomials
+from hmmsym.runtime.progress import track
 
 # A batch of polynomials over one ring: for each monomial, from the constant up, its coefficients in the batch.
 Sparse = dict[Exponents, Array]
@@ -51,7 +52,7 @@ def power_table(
     is one step from an earlier row, so an entry costs a few products of a small number by a large one.
     """
     table = [_one(unit, columns)]
-    for a in range(1, columns.degree + 1 if tops else 0):
+    for a in track(range(1, columns.degree + 1 if tops else 0), "tables"):
         degree = columns.degree - a
         shared = _over(table[-1], bottom, columns, degree)
         blocks = [_times(shared[:, parents], top, columns, degree) for top, parents in zip(tops, rows.parents(a))]

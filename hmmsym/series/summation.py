@@ -54,3 +54,10 @@ def pade(coefficients: Balls, order: int, x: fmpq) -> arb:
                 if value.rad() < arb(2) ** (-100 - 2 * order):
                     return value
     raise HypothesisError("the Padé approximant has a pole at this point")
+
+
+def error(best: arb, lower: Sequence[arb]) -> arb:
+    """From the approximants of the four orders below: their spread, or more if they close in slowly."""
+    last, before = abs(best - lower[1]).mid(), abs(lower[1] - lower[3]).mid()
+    ratio = min((last / before).mid(), arb(0.9)) if before > 0 else arb(0)
+    return max(*(abs(best - other).upper() for other in lower[:3]), (3 * last * ratio / (1 - ratio)).upper())
