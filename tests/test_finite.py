@@ -51,6 +51,7 @@ def test_a_parameter_for_each_site():
     assert float(separate.subs({e1: 0.1, e2: 0.1, e3: 0.1})) == pytest.approx(
         float(hs.conditional_kl(p, q, 3).subs(eps, 0.1))
     )
+    assert hs.check_result(hs.finite(hs.sitewise(p, eps, 2), q, 2).to_dict())
     blocked = separate.subs({e2: 0, e3: sp.Rational(1, 7)})
     assert float(blocked.subs(e1, 0.1)) == pytest.approx(float(blocked.subs(e1, 0.2)), abs=1e-14)
 

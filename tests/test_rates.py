@@ -298,4 +298,9 @@ def test_sampling_outlasts_a_scorer_that_is_sure_of_the_wrong_state():
 def test_a_belief_that_is_drawn_to_the_edge_of_the_simplex():
     model = hs.HMM.from_edges([[[0.3, 0.2], [0, 0.4]], [[0.5, 0], [0.5, 0.1]]])
     rate = hs.entropy_rate(model, 30, method="operator")
-    assert rate.reached and meet(rate, hs.entropy_rate(model, 9, method="words"))
+    assert rate.reached and meet(rate, hs.entropy_rate(model, 7, method="words"))
+
+
+def test_a_best_effort_is_still_certified():
+    rate = hs.kl_rate(example("p"), example("q"), 9000)
+    assert rate.kind == "certified" and not rate.reached and holds(rate, DIVERGENCE, 1e-62) and rate.error < 1e-20

@@ -181,3 +181,14 @@ def test_radius_and_pade():
     )
     even = hs.entropy_series(example("bsc-am").subs(e="1/10"), 21)
     assert holds(even.pade(0.3), hs.entropy_rate(example("bsc-am").subs(e="1/10", delta=0.3)).value)
+
+
+def test_a_unifilar_model_expands_at_any_point():
+    even, a = hs.HMM.from_edges([[["a", 0], [0, 0]], [[0, "1 - a"], [1, 0]]]), sp.Symbol("a")
+    truth = -(a * sp.log(a) + (1 - a) * sp.log(1 - a)) / (2 - a)
+    series = hs.entropy_series(even, 3, around="1/3")
+    assert abs(sp.N(series[3] - truth.diff(a, 3).subs(a, sp.Rational(1, 3)) / 6, 40)) < 1e-35
+    with pytest.raises(hs.HypothesisError):
+        hs.entropy_series(even, 3)
+    with pytest.raises(hs.HypothesisError, match="no D_N settles"):
+        hs.verify(series)

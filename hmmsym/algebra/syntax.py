@@ -22,7 +22,7 @@ from hmmsym.runtime.errors import InputError, LimitError
 DEPTH = 100
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NAME = r"[^\W\d]\w*"
-_TOKEN = re.compile(rf"Symbol\('({_NAME})'\)|({_NUMBER}|{_NAME}|\*\*|\S)")
+_TOKEN = re.compile(rf"Symbol\('(?:[^'\\#]|\\\\)+'\)|{_NUMBER}|{_NAME}|\*\*|\S")
 _TYPESET = str.maketrans("−–×·⋅", "--***")
 DECIMAL = re.compile(rf"[+-]?{_NUMBER}")
 
@@ -56,7 +56,7 @@ def decimal(text: str) -> tuple[fmpq, int]:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self.tokens = ["", *reversed([quoted or token for quoted, token in _TOKEN.findall(plain(text))])]
+        self.tokens = ["", *reversed(_TOKEN.findall(plain(text)))]
 
     def take(self, *options: str) -> str:
         return self.tokens.pop() if self.tokens[-1] in options else ""
@@ -102,6 +102,8 @@ class _Parser:
             return inner
         if DECIMAL.fullmatch(token):
             return decimal(token)[0]
+        if token.startswith("Symbol('"):
+            return token[8:-2].replace("\\\\", "\\")
         if not token.isidentifier():
             raise InputError(f"unexpected {token[:20]!r}" if token else "the expression is incomplete")
         if not self.take("("):

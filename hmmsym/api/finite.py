@@ -32,7 +32,8 @@ def finite_values(models: Sequence[Any], n: int, quantity: str | None = None, bi
     if any(isinstance(model, list | tuple) and len(model) != n for model in models):
         raise InputError(f"a list of models needs one for each of the {n} sites")
     quantity = quantity or ("entropy" if len(models) == 1 else "divergence")
-    request = request_for("finite", [site for row in rows for site in row], quantity, bits, n=n)
+    sitewise = {"sites": [len(row) for row in rows]} if any(len(row) > 1 for row in rows) else {}
+    request = request_for("finite", [site for row in rows for site in row], quantity, bits, n=n, **sitewise)
     everything = list(request.models)
     p, q = (row * (n // len(row)) for row in (everything[: len(rows[0])], everything[-len(rows[-1]) :]))
     if any(len({site.states for site in sites}) > 1 for sites in (p, q)):

@@ -38,8 +38,18 @@ def _second(models: Sequence[Any]) -> Any:
     return models[1] if len(models) > 1 else None
 
 
+def _finite(models: Sequence[Any], quantity: str, sites: Sequence[int] = (), **options: Any) -> Result:
+    """`sites` counts the models of P and of Q, where they have one for each site."""
+    rows = (
+        [row if len(row) > 1 else row[0] for row in (models[: sites[0]], models[sites[0] :]) if row]
+        if sites
+        else models
+    )
+    return finite.finite_values(rows, quantity=quantity, **options)
+
+
 _RECOMPUTE: dict[str, Callable[..., Result]] = {
-    "finite": lambda models, quantity, **o: finite.finite_values(models, quantity=quantity, **o),
+    "finite": _finite,
     "series": lambda models, quantity, **o: series.expansion(models, quantity=quantity, **o),
     "settle": lambda models, quantity, **o: series.settling(models[0], _second(models), **o),
     "formula": lambda models, quantity, **o: formulas.closed_form(entropy=quantity == "entropy", at=models, **o),

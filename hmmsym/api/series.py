@@ -6,6 +6,7 @@ from typing import Any
 
 from flint import arb
 
+from hmmsym.algebra import taylor
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ZERO, parameter
@@ -13,7 +14,7 @@ from hmmsym.api import requests, verification
 from hmmsym.api.requests import given, request_for
 from hmmsym.model import pair
 from hmmsym.model.hmm import HMM
-from hmmsym.numeric import interior
+from hmmsym.numeric import interior, rates
 from hmmsym.numeric.outcome import Goal, Outcome
 from hmmsym.results.base import Request, decorated
 from hmmsym.results.finite import Settling
@@ -43,6 +44,15 @@ def _enumerated(parts: pair.Parts, variable: str, order: int, n: int) -> list[Lo
     return series
 
 
+def _from_closed_form(parts: pair.Parts, variable: str, order: int) -> list[LogLinear] | None:
+    """The series of a rate that is known exactly, as a unifilar model's is, unless it holds log(variable)."""
+    hypotheses.require_finite(*parts[0][1:])
+    rate = LogLinear() if len(parts) == 2 and parts[0][1] == parts[0][2] else rates.exact_rate(parts)
+    if rate is None or any(taylor.factored(argument, variable)[0] for argument, _ in rate.logs):
+        return None
+    return enumeration.expanded(rate.logs, variable, order)[0]
+
+
 def _exact(parts: pair.Parts, variable: str, order: int, n: int | None) -> list[LogLinear]:
     families = hypotheses.families(parts, variable)
     try:
@@ -50,7 +60,9 @@ def _exact(parts: pair.Parts, variable: str, order: int, n: int | None) -> list[
             hypotheses.require_forgetting(p, q)
     except HypothesisError as obstacle:
         if n is None:
-            raise
+            if (series := _from_closed_form(parts, variable, order)) is None:
+                raise
+            return series
         try:  # D_N is a finite sum, whatever the rate is like
             return _enumerated(parts, variable, order, n)
         except LimitError:

@@ -14,7 +14,7 @@ from hmmsym.results.base import Request
 from hmmsym.results.checks import Trial, Verification
 from hmmsym.results.formula import ClosedForm
 from hmmsym.results.series import Series
-from hmmsym.runtime.errors import InputError
+from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.series import enumeration, remainder, settling
 
 _WORDS = 1100  # that a verification enumerates, or a quarter as many for each symbolic parameter
@@ -50,7 +50,12 @@ def _of_series(series: Series) -> list[Trial]:
     p, q = parts[0][1:]
     words = _WORDS / 4 ** (len(pair.parameters(p, q)) - 1)
     longest = int(math.log(max(words, 1), max(2, p.alphabet_size)))
-    if n is not None and (n <= longest or not p.starts_stationary):
+    obstacle = settling.obstacle(parts, series.variable)
+    if obstacle and n is None:
+        raise HypothesisError(
+            "this series comes from the rate's closed form, and no D_N settles to it to be compared"
+        )
+    if n is not None and (obstacle or n <= longest or not p.starts_stationary):
         return _trials(parts, series.variable, series.terms[: _ORDERS + 1], n)
     parts = settling.stationary(parts)
     lag = settling.horizon(parts, series.variable, 0)

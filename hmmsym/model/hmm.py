@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from hmmsym.model.entries import Symbols, located
 from hmmsym.model.rounded import Rounded
 from hmmsym.runtime.errors import InputError
 from hmmsym.typeset import exact, symbolic
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def _symbol_names(symbols: Any, count: int) -> tuple[str, ...] | None:
@@ -288,14 +291,7 @@ class HMM:
         return isinstance(other, HMM) and self._key == other._key
 
     def __hash__(self) -> int:
-        return self._hash
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash((self.M.shape, self.alphabet_size, str(self.M[0, :4]), str(self.emits[0, :4])))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in self.__dict__.items() if key != "_hash"}
+        return hash((self.states, self.M[0, 0], self.emits[0, 0]))
 
     def __repr__(self) -> str:
         kind = "edge" if self.R is None else "state"
@@ -303,3 +299,16 @@ class HMM:
         return f"<HMM{' ' * bool(self.name)}{self.name}: {self.states} states, " + (
             f"{self.alphabet_size} symbols, {kind}-emitting{free}>"
         )
+
+
+def remembered(function: Callable[Concatenate[HMM, P], T]) -> Callable[Concatenate[HMM, P], T]:
+    """Cache a function of a model on the model, so that the cache lives no longer than it does."""
+
+    @wraps(function)
+    def cached(model: HMM, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        memory: dict[Any, T] = model.__dict__.setdefault("_memory", {})
+        if (key := (function.__name__, *args, *kwargs.items())) not in memory:
+            memory[key] = function(model, *args, **kwargs)
+        return memory[key]
+
+    return cached

@@ -9,7 +9,7 @@ from hmmsym.model.entries import Symbols, adopt
 from hmmsym.model.hmm import HMM
 from hmmsym.runtime.errors import InputError
 
-_USUAL_VARIABLES = ("epsilon", "eps", "ε", "ϵ", "delta", "δ")
+_USUAL_VARIABLES = ("epsilon", "varepsilon", "eps", "ε", "ϵ", "delta", "δ")
 
 
 # A quantity as a signed sum of cross entropies C(P, Q), each a triple (sign, P, Q).
@@ -87,7 +87,7 @@ def expansion_variable(chosen: object, *models: HMM) -> str:
     names = parameters(*models)
     if chosen is not None and str(chosen) in names:
         return str(chosen)
-    candidates = [name for name in names if name in _USUAL_VARIABLES] or names
+    candidates = [name for name in names if name.removeprefix("\\") in _USUAL_VARIABLES] or names
     if chosen is None and len(candidates) == 1:
         return candidates[0]
     if not names:

@@ -90,5 +90,5 @@ def rate(p: HMM, scorers: Sequence[HMM], powers: Sequence[fmpq], tolerance: arb,
             if not is_whole or whole.rows(p, q, int(t.p)) > limits.MOMENT_ROWS.ceiling:
                 if not all(map(forgets, scorers)) or p.closed_classes != [p.reachable]:
                     raise
-                return Outcome(tilted.log_growth(steady(p), scorers, powers).exp(), "sampling", estimated=True)
+                return Outcome(tilted.log_growth(steady(p, 0), scorers, powers).exp(), "sampling", estimated=True)
     return Outcome(whole.growth(p, q, int(t.p)), "Perron root")

@@ -122,18 +122,23 @@ class Operator:
     def emits(self) -> Any:
         return self.lift(self.source.sum(axis=2)[:, None, :])
 
+    @property
+    def bits(self) -> int:
+        """The precision that this level can use."""
+        return min(ctx.prec, int(1.6 * self.space.level) + 128)
+
     def seconds(self, grid: Grid, solving: bool) -> float:
         """A rough price for one pass over a grid, in seconds of one core, and for a solve on it."""
         dimension, symbols, states = len(grid.counts), len(self.source), len(self.source[0])
         terms = math.prod(n + (dimension - 1) / 2 for n in self.space.grid.counts) / math.factorial(dimension)
         fast, entries = self.lift is Balls.of, grid.size * terms * (symbols + 1)
-        each = 1.5e-8 * max(dimension, 2) if fast else 4e-7 * max(dimension, 2) + 5e-7 * (ctx.prec / 1000) ** 1.6
+        each = 1.5e-8 * max(dimension, 2) if fast else 4e-7 * max(dimension, 2) + 5e-7 * (self.bits / 1000) ** 1.6
         price = entries * each * (1 + states / 20) + grid.size * symbols * (dimension + 1) * 6e-6
         if not solving:
             return price
-        if terms * states > _MOST_UNKNOWNS or entries * (30 if fast else 150 + ctx.prec / 8) > 3e9:
+        if terms * states > _MOST_UNKNOWNS or entries * (30 if fast else 150 + self.bits / 8) > 3e9:
             return math.inf
-        refining = 0 if fast else entries * states * ctx.prec / 40 * (3e-8 + ctx.prec * 2e-11)
+        refining = 0 if fast else entries * states * self.bits / 40 * (3e-8 + self.bits * 2e-11)
         return price + refining + (entries * terms + (terms * states) ** 3) / 2e10
 
     def samples(self, grid: Grid, whole: bool) -> Iterator[Samples]:
@@ -163,7 +168,7 @@ class Operator:
 
     def apply(self, samples: Samples, weights: list[Any] | None, h: Any) -> Any:
         """L h at the points, at [point, x]."""
-        parts = (multiply(h @ self.transposed[y]) for y, (_, multiply) in enumerate(samples.steps))
+        parts = (multiply(h) @ self.transposed[y] for y, (_, multiply) in enumerate(samples.steps))
         return total(parts if weights is None else (part * weight for part, weight in zip(parts, weights)))
 
 

@@ -28,7 +28,7 @@ def is_zero(p: HMM, q: HMM) -> bool:
         return True
     forgetful = structure.forgets(q) and len(p.closed_classes) == 1
     started = p.given_start is not None or q.given_start is not None
-    return forgetful and started and same_process(structure.steady(p), structure.steady(q))
+    return forgetful and started and same_process(structure.steady(p, 0), structure.steady(q, 0))
 
 
 def _least(pieces: list[Piece]) -> LogLinear | None:
@@ -38,8 +38,14 @@ def _least(pieces: list[Piece]) -> LogLinear | None:
     return reduce(lambda a, b: b if (b - a).ball(20) < 0 else a, values)
 
 
-def _exact(plans: list[tuple[int, Plan]]) -> LogLinear | None:
-    terms = [(_least(pieces), weight * sign) for sign, plan in plans for weight, pieces in plan]
+def exact_rate(parts: pair.Parts, plans: list[Plan | None] | None = None) -> LogLinear | None:
+    """The rate in closed form, for generic values of any parameters, if every piece has one."""
+    plans = plans or [_plan(p, q) for _, p, q in parts]
+    if None in plans:
+        return None
+    terms = [
+        (_least(pieces), weight * sign) for (sign, _, _), plan in zip(parts, plans) for weight, pieces in plan or []
+    ]
     known = [least * weight for least, weight in terms if least is not None]
     return LogLinear.total(known) if len(known) == len(terms) else None
 
@@ -132,7 +138,7 @@ def rate(parts: pair.Parts, goal: Goal, method: str | None, seed: Seed, entropy:
         return Outcome(arb(0), "the models describe one process", exact=LogLinear(ZERO))
     plans = [_plan(a, b) for _, a, b in parts]
     complete = [(sign, plan) for (sign, _, _), plan in zip(parts, plans) if plan is not None]
-    if method in (None, "exact") and len(complete) == len(parts) and (exact := _exact(complete)) is not None:
+    if method in (None, "exact") and (exact := exact_rate(parts, plans)) is not None:
         return Outcome(UNKNOWN if exact.names else exact.ball(ctx.prec), "finitely many beliefs", exact=exact)
     pair.require_numbers(p, q)
 
@@ -142,7 +148,7 @@ def rate(parts: pair.Parts, goal: Goal, method: str | None, seed: Seed, entropy:
     bounds = run.certified(p, q, plans[0]) - entropy if entropy.is_finite() else UNKNOWN
     if method == "sampling" or (method is None and not _beats_sampling(bounds, goal)):
         if structure.forgets(q) and len(p.closed_classes) == 1:
-            source = structure.steady(p)
+            source = structure.steady(p, 0)
             estimate = run.sampled(source, source if p == q else q, divergence, len(parts))
         elif len(complete) < len(parts):
             estimate = run.sampled(p, q, divergence, len(parts))

@@ -10,6 +10,7 @@ from flint import arb, ctx, fmpq
 from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import Array, each
 from hmmsym.algebra.balls import Balls
+from hmmsym.algebra.precision import working_bits
 from hmmsym.model.hmm import HMM
 from hmmsym.numeric import certificate
 from hmmsym.numeric.box import MOST_DIMENSIONS, Box, invariant_box
@@ -18,7 +19,8 @@ from hmmsym.numeric.operator import Operator, Space
 from hmmsym.numeric.structure import forgets
 from hmmsym.runtime.errors import HypothesisError
 
-_LOWEST = 3.0
+_LOWEST = 3.0  # level
+_BRIEF = 2.0  # seconds
 
 
 def emitted(source: HMM) -> tuple[int, ...]:
@@ -45,6 +47,14 @@ def affordable(
     return None
 
 
+def _budget(source: Array, powers: Sequence[fmpq], boxes: Sequence[Box], level: float, seconds: float) -> float:
+    """Where the level needed is out of reach, a best effort should not be a long wait."""
+    if seconds <= _BRIEF:
+        return seconds
+    operator = affordable(source, powers, boxes, math.ceil(level) + _LOWEST, seconds)
+    return seconds if operator and operator.space.level >= level else _BRIEF
+
+
 def certified(
     source: Array,
     powers: Sequence[fmpq],
@@ -56,17 +66,20 @@ def certified(
     """Raise the level until an attempt meets the tolerance, stops improving, or costs too much."""
     wanted, best, tried = balls.nats(tolerance), certificate.UNKNOWN, 0.0
     level = float(math.ceil(wanted + 1 if sum(box.dimension for box in boxes) < 2 else 0.85 * wanted))
-    while (
-        operator := affordable(source, powers, boxes, max(level, _LOWEST), seconds)
-    ) and operator.space.level > tried:
+    while True:
+        seconds = _budget(source, powers, boxes, max(level, wanted), seconds)
+        operator = affordable(source, powers, boxes, max(level, _LOWEST), seconds)
+        if operator is None or operator.space.level <= tried:
+            break
         tried = operator.space.level
         try:
-            ball = attempt(operator, tolerance if tried >= level else arb(-tried).exp(), 3 * seconds)
+            with working_bits(operator.bits):
+                ball = attempt(operator, tolerance if tried >= level else arb(-tried).exp(), 3 * seconds)
         except np.linalg.LinAlgError:
             break
         stalled = best.is_finite() and not ball.rad() < best.rad() and operator.lift is not Balls.of
         best = ball if ball.rad() < best.rad() else best
-        if best.rad() <= tolerance or stalled:
+        if best.rad() <= tolerance or stalled or tried < level:
             break
         short = wanted - balls.nats(ball.rad()) if ball.is_finite() else tried
         level = float(math.ceil(min(tried + min(tried, 1.2 * short + 1), 3 * wanted + 40)))
@@ -123,6 +136,7 @@ def compared(
     """Values whose radii are their changes from the last level but one. These are estimates, not proofs."""
     level, previous = balls.nats(tolerance) * 0.8, None
     powers = [fmpq(0)] * len(boxes)
+    seconds = _budget(source, powers, boxes, level, seconds)
     top = affordable(source, powers, boxes, 4 * level + 40, seconds, False)
     if top is None or top.space.level < 2 * _LOWEST:
         raise HypothesisError(

@@ -9,7 +9,7 @@ successor has an exact rate; and any other is a product of random matrices for t
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from hmmsym.algebra import chains
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import ONE, ZERO, Scalar
-from hmmsym.model.hmm import HMM
+from hmmsym.model.hmm import HMM, remembered
 from hmmsym.model.supports import JointSupports, Node, mask, members
 
 _MOST_NODES, _MOST_STEPS = 400, 10**6  # of the analysis; past these it is given up
@@ -42,7 +42,7 @@ class TooLargeError(Exception):
     """The chain of supports is too large to analyse."""
 
 
-@lru_cache(maxsize=256)
+@remembered
 def forgets(q: HMM) -> bool:
     """Whether every belief of Q soon becomes positive and stays so, whatever possible symbols follow."""
     if q.R is None:
@@ -54,7 +54,7 @@ def forgets(q: HMM) -> bool:
     return bool(reach.all())
 
 
-@lru_cache(maxsize=256)
+@remembered
 def _after_one_symbol(q: HMM) -> list[Array | None] | None:
     """Q's law of the next symbol after each symbol, if that is all that it depends on."""
     if (q.emits == q.emits[0]).all():
@@ -75,8 +75,8 @@ def _markov_rate(p: HMM, laws: list[Array | None]) -> LogLinear:
     return LogLinear.of(ZERO, [t for after, row in zip(laws, pairs) if after is not None for t in zip(after, -row)])
 
 
-@lru_cache(maxsize=256)
-def steady(p: HMM, which: int = 0) -> HMM:
+@remembered
+def steady(p: HMM, which: int) -> HMM:
     """P on one of its closed classes, from its stationary law."""
     states = p.closed_classes[which]
     if len(states) == p.states and p.given_start is None:

@@ -54,7 +54,7 @@ def variance(p: HMM, scorers: Sequence[HMM], multiples: Sequence[fmpq], goal: Go
         raise HypothesisError(
             "P can end in several closed classes, so the likelihood has no single variance per symbol"
         )
-    source = structure.steady(p)
+    source = structure.steady(p, 0)
     symbols = resolution.emitted(source)
     if not all(map(structure.forgets, scorers)):
         return Outcome(_by_differences(p, scorers, multiples, goal), "differences of log ρ", estimated=True)

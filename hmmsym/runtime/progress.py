@@ -1,5 +1,6 @@
 """Progress bars on standard error, for work that turns out to be long."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -32,4 +33,5 @@ def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[
         if _shown.get() and monotonic() > deadline:
             from tqdm import tqdm
 
-            yield from tqdm(remaining, label, total, leave=False, initial=done, mininterval=0.5)
+            pause = 0.3 if sys.stderr.isatty() else 10  # a log needs few updates
+            yield from tqdm(remaining, label, total, leave=False, initial=done, mininterval=pause)

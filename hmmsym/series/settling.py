@@ -27,6 +27,17 @@ def stationary(parts: Parts) -> Parts:
     ]
 
 
+def obstacle(parts: Parts, variable: str) -> str:
+    """Why the coefficients need not settle, or nothing if they do."""
+    families = hypotheses.families(parts, variable)
+    try:
+        for p, q in families:
+            hypotheses.require_forgetting(p, q)
+    except HypothesisError as error:
+        return str(error)
+    return ""
+
+
 def horizon(parts: Parts, variable: str, k: int) -> int:
     """From stationary starts this is Zuk's k + 2. From others it is later."""
     p = parts[0][1]
@@ -58,15 +69,10 @@ class Settled:
 
 def settle(parts: Parts, variable: str, order: int, n: int | None) -> Settled:
     """Enumerate up to n: by default the horizon, and at least one past Zuk's bound."""
-    obstacle = ""
-    for p, q in hypotheses.families(parts, variable):
-        try:
-            hypotheses.require_forgetting(p, q)
-        except HypothesisError as error:
-            obstacle = str(error)
-    n = n or max(order + 3, 0 if obstacle else horizon(parts, variable, order))
+    unproved = obstacle(parts, variable)
+    n = n or max(order + 3, 0 if unproved else horizon(parts, variable, order))
     table = list(enumeration.conditional_series(parts, variable, order, n))
-    provable = [k for k in range(order + 1) if not obstacle and horizon(parts, variable, k) <= n]
+    provable = [k for k in range(order + 1) if not unproved and horizon(parts, variable, k) <= n]
     final = table[-1]
     if provable and not parts[0][1].starts_stationary:
         steady = stationary(parts)
@@ -78,4 +84,4 @@ def settle(parts: Parts, variable: str, order: int, n: int | None) -> Settled:
         # The run of agreement must be as long as the one that ends at the horizon.
         if n - last_wrong >= max(1, horizon(parts, variable, k) - k - 3):
             settles_at[k] = last_wrong + 1
-    return Settled(table, settles_at, obstacle)
+    return Settled(table, settles_at, unproved)

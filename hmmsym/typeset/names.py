@@ -62,7 +62,7 @@ def width(text: str) -> float:
 
 def symbol(name: str) -> tuple[str, float]:
     """A name in mathematics, with its width: eps, lambda, p_up and p1 print as a paper would have them."""
-    name = name.removeprefix("\\")
+    name = re.sub(r"_\{(\w+)\}$", r"_\1", name.removeprefix("\\"))  # SymPy users write \lambda_{1}
     if not name.isidentifier() or not name[0].isalpha():
         return rf"\text{{{escape(name)}}}", width(name)
     head, *rest = (part for part in re.split(r"_|(?<=[^\W\d])(?=\d+$)", name) if part)

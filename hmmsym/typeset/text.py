@@ -2,6 +2,7 @@
 
 import builtins
 import keyword
+import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cache
 
@@ -52,17 +53,20 @@ def _write(tree: t.Tree, leaf: Callable[[fmpz | str], str], sizes: Mapping[str, 
 
 def source(tree: t.Tree) -> str:
     """Everything, as model files and claims spell it."""
-    return _write(tree, str)
+    return _write(
+        tree, lambda leaf: str(leaf) if isinstance(leaf, fmpz) or leaf.isidentifier() else f"Symbol({leaf!r})"
+    )
 
 
 @cache
 def _symbol(name: str) -> str:
-    if (len(name) == 1 and name.islower()) or name in ("epsilon", "eps", "delta", "theta"):
+    if (len(name) == 1 and "a" <= name <= "z") or name in ("epsilon", "eps", "delta", "theta"):
         return name  # the usual names, known to be free without the wait for SymPy
     import sympy
 
     taken = keyword.iskeyword(name) or hasattr(sympy, name) or hasattr(builtins, name)
-    return f"Symbol('{name}')" if taken else name
+    plain = name.isidentifier() and unicodedata.is_normalized("NFKC", name)
+    return name if plain and not taken else f"Symbol({name!r})"
 
 
 def sympy_source(tree: t.Tree, sizes: Mapping[str, str] | None = None) -> str:
