@@ -38,4 +38,4 @@ class Rounded:
         """Each column times the matrix of its own symbol, and times `scale`."""
         if self.G is None:
             return np.asarray(self.M.T @ (self.emits.take(symbols, axis=1) * scale * vectors))
-        return np.asarray(((vectors * scale).T[:, None, :] @ self.G[symbols])[:, 0].T)
+        return np.asarray(np.einsum("ic,ijc->jc", vectors * scale, self.G.transpose(1, 2, 0).take(symbols, axis=2)))

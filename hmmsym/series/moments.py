@@ -161,13 +161,14 @@ def conditional_series(p: Family, q: Family, order: int, n: int) -> list[LogLine
     recursion = Recursion(p, q, steps, laws, beliefs, order, n - 2)
     scaling = recursion.scaling
 
-    powers = scaling.powers(Ratio(beliefs.top * (scaling.scale / scaling.sigma), beliefs.bottom))
+    charts = [steps.target[b] for _, b, _ in words]
+    powers = scaling.powers(Ratio(beliefs.top * (scaling.scale / scaling.sigma[charts, None]), beliefs.bottom))
     weights = _padded(recursion, laws)
     moments = [scaling.zeros(len(powers[k]), len(steps.charts), p.model.states) for k in orders]
-    for i, (_, b, _) in enumerate(words):
+    for i, chart in enumerate(charts):
         for k in orders:
             for j in range(k + 1):
-                moments[k][: len(powers[j]), steps.target[b]] += np.outer(powers[j][:, i], weights[k - j, i])
+                moments[k][: len(powers[j]), chart] += np.outer(powers[j][:, i], weights[k - j, i])
 
     before = moments
     for _ in track(range(n - 2), "symbols"):
@@ -175,7 +176,7 @@ def conditional_series(p: Family, q: Family, order: int, n: int) -> list[LogLine
         weighed = [recursion.weigh(pulled, k) for k in orders]
         before, moments = moments, [recursion.push(weighed, k) for k in orders]
 
-    totals = scaling.integers(steps.totals[None, None] * np.array([1, *[scaling.sigma] * steps.dimension]))
+    totals = scaling.integers(np.hstack([steps.totals[:, :1], steps.totals[:, 1:] * scaling.sigma[:, None]])[None, None])
     divisor = scaling.nu * scaling.mu ** (n - 3)
     old, new = (
         scaling.unscaled(recursion.expected_logs(totals, m).sum(axis=(1, 2)), divisor * extra * scaling.multiple)

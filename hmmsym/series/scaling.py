@@ -1,7 +1,7 @@
 """The tables of the moment recursion, scaled so that no operation needs a gcd.
 
-Every denominator in the recursion is a product of factors known beforehand. With z = σζ and ε = λη, and
-σ and λ products of those factors, each number is an integer, or an integer polynomial in the other
+Every denominator in the recursion is a product of factors known beforehand. With z = σζ in each chart and
+ε = λη, and σ and λ products of those factors, each number is an integer, or an integer polynomial in the other
 parameters.
 """
 
@@ -29,19 +29,19 @@ class Scaling:
         self, steps: Steps, source: Ratio, laws: Ratio, beliefs: Ratio | None, names: tuple[str, ...], order: int
     ) -> None:
         self.steps, self.names, self.order = steps, names, order
-        self.sigma = common_denominator(steps.forms[0, :, :, 1:, 0].flat)
+        self.sigma = np.array([common_denominator(d.flat) for d in steps.forms[0, :, :, 1:, 0].swapaxes(0, 1)])
         forms = steps.forms.copy()
-        forms[:, :, :, 1:] *= self.sigma
-        tau = common_denominator(forms[0, ..., 1:].flat)
-        forms[..., 1:] *= tau
+        forms[:, :, :, 1:] *= self.sigma[:, None, None]
+        tau = np.array([common_denominator(numerators.flat) for numerators in forms[0, ..., 1:]])
+        forms[..., 1:] *= tau[:, None, None, None]
         self.mu, self.nu = common_denominator(source.top[0].flat), common_denominator(laws.top[0].flat)
-        factors = steps.factors.top / (self.sigma * tau)
+        factors = steps.factors.top / (self.sigma[steps.target] * tau)[:, None]
         # A spare factor μ in each c_j lets a step divide out the denominator of P's matrices.
         needs = [factors / self.mu, steps.factors.bottom, forms[1:], source.top[1:] * self.mu, source.bottom]
         needs += [
             laws.top[1:] * self.nu,
             laws.bottom,
-            *([beliefs.top / self.sigma, beliefs.bottom] if beliefs else []),
+            *([*(beliefs.top / s for s in self.sigma), beliefs.bottom] if beliefs else []),
         ]
         self.scale = common_denominator(value for need in needs for value in need.flat)
         self.factors = Ratio(factors * self.scale, steps.factors.bottom)
