@@ -157,6 +157,7 @@ ROWS = {
         ("four fitted states, 8 digits", "10 s", alone(lambda: hs.kl_rate(*fitted(4, 4), 8))),
         ("six fitted states, 8 symbols, by default", "", alone(lambda: hs.kl_rate(*fitted(6, 8)))),
         ("12 states, 6 symbols, self-transitions 0.9", "500×", against_hmmlearn),
+        ("20 states, 30 symbols, from hmmlearn, by default", "", alone(lambda: hs.kl_rate(*map(hs.to_hmmlearn, fitted(20, 30, stay=0.8))))),
         ("200 states, 1,000 symbols, 3 digits", "10 s, 1 GB", alone(lambda: hs.kl_rate(*fitted(200, 1000), 3))),
     ],
     "Moments and interior series": [
@@ -165,6 +166,8 @@ ROWS = {
         ("ρ(1/2), three states, 8 digits", "3 s", alone(lambda: hs.moment_growth(*load(*THREE), 0.5, 8))),
         ("Rényi divergence, 12 digits", "1 s", alone(lambda: hs.renyi_rate(*load(*PQ), 0.5, 12))),
         ("variance of the log ratio, 12 digits", "1 s", alone(lambda: hs.log_ratio_variance(*load(*PQ), 12))),
+        ("Rényi divergence, eight states, sampled", "", alone(lambda: hs.renyi_rate(*fitted(8, 6, stay=0.7), 0.5))),
+        ("Fisher information of `bsc`, 10 digits", "", alone(lambda: hs.fisher_information(*load("bsc"), {"p": 0.2, "epsilon": 0.1}, digits=10))),
         ("ten interior coefficients, 20 digits", "2 s", alone(lambda: hs.kl_series(*load("p", "p-theta"), 10, digits=20))),
     ],
     "Many models": [
@@ -182,6 +185,7 @@ ROWS = {
         ("`settle p-am.toml q-am.toml --order 5`", "", command("settle p-am.toml q-am.toml --order 5")),
         ("`formula --regime high-snr --order 3`", "10 s", command("formula --regime high-snr --order 3")),
         ("`moments p.toml q.toml --power 0.5`", "", command("moments p.toml q.toml --power 0.5")),
+        ("`check` of order 50 almost memoryless", "", command("check ../derivations/results/bsc-am-50.json")),
         ("`distances p.toml q.toml p-sticky.toml`", "", command("distances p.toml q.toml p-sticky.toml")),
     ],
     "Growth": [

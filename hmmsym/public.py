@@ -4,6 +4,7 @@ from hmmsym.api.checks import check
 from hmmsym.api.distances import distances
 from hmmsym.api.finite import (
     birch_bounds,
+    block_cross_entropy,
     block_entropy,
     block_kl,
     conditional_cross_entropy,
@@ -79,6 +80,7 @@ __all__ = [
     "as_model",
     "binary_symmetric",
     "birch_bounds",
+    "block_cross_entropy",
     "block_entropy",
     "block_kl",
     "check",

@@ -9,8 +9,9 @@ from flint import fmpq, fmpz
 from helpers import ROOT, example, run, run_json
 
 import hmmsym as hs
+from hmmsym.algebra import syntax
 from hmmsym.algebra.coprime import over_coprime_basis
-from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.logs import LogLinear, factors
 from hmmsym.testing import assert_result, assert_series
 
 ZEROTH = "-p*log(p) - (1-p)*log(1-p)"
@@ -123,3 +124,9 @@ def test_coprime_bases_of_random_products():
         basis = over_coprime_basis((fmpz(n), fmpq(w)) for n, w in terms)
         assert all(a.gcd(b) == 1 for a, b in combinations(basis, 2))
         assert math.prod(fmpq(n) ** int(w.p) for n, w in basis.items()) == math.prod(fmpq(n) ** w for n, w in terms)
+
+
+def test_factors_with_large_coefficients():
+    value = syntax.value(syntax.parse("-6*(10^30*x - y + 1)*(y - 3*10^30*x)/(2*x - 10^25)^2"))
+    constant, powers = factors(value)
+    assert sorted(e for _, e in powers) == [-2, 1, 1] and math.prod(f**e for f, e in powers) * constant == value

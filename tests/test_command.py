@@ -1,5 +1,6 @@
 """The command as a process: limits, interruption, files and start-up."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 from helpers import EXAMPLES, run
 
 COMMAND = [sys.executable, "-m", "hmmsym"]
+ONE_THREAD = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # each thread's buffers count against the cap
 
 
 def capped():
@@ -39,7 +41,7 @@ def capped():
 def test_requests_past_a_limit_are_refused(tmp_path, arguments, entry):
     (tmp_path / "m.toml").write_text(f"transition = [[1]]\nemission = [[{entry}]]")
     words = [*COMMAND, *arguments.split(), *[tmp_path / "m.toml"] * bool(entry)]
-    done = subprocess.run(words, cwd=EXAMPLES, capture_output=True, text=True, preexec_fn=capped)
+    done = subprocess.run(words, cwd=EXAMPLES, capture_output=True, text=True, preexec_fn=capped, env=ONE_THREAD)
     assert done.returncode == 2 and "limit" in done.stderr and "Traceback" not in done.stderr
 
 
@@ -58,7 +60,7 @@ def test_progress_shows_and_an_interruption_keeps_the_old_file(tmp_path):
     with subprocess.Popen(
         words, cwd=EXAMPLES, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as process:
-        assert b"orders" in process.stderr.read(20)
+        assert b"%|" in process.stderr.read(30)
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 130 and [path.read_text() for path in tmp_path.iterdir()] == ["old"]

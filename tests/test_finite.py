@@ -26,6 +26,7 @@ def test_sparse_models_against_the_definition(seed):
     expected = block_cross_entropy(p, q, 4) - block_cross_entropy(p, p, 4)
     assert float(hs.block_kl(p, q, 4)) == pytest.approx(float(expected), abs=1e-13)
     assert sum(hs.conditional_values(p, q, 4)) == pytest.approx(float(expected), abs=1e-13)
+    assert float(hs.block_cross_entropy(p, q, 4)) == pytest.approx(float(block_cross_entropy(p, q, 4)), abs=1e-13)
     assert float(hs.block_entropy(p, 4)) == pytest.approx(float(block_cross_entropy(p, p, 4)), abs=1e-13)
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from flint import arb, fmpq, fmpz
+from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 
 from hmmsym.algebra.coprime import over_coprime_basis
 from hmmsym.algebra.precision import working_bits
@@ -22,6 +22,7 @@ from hmmsym.algebra.rational import (
     RationalFunction,
     Scalar,
     all_names,
+    context,
     quotient,
     substitute,
 )
@@ -36,9 +37,13 @@ def factors(value: Scalar) -> tuple[fmpq, list[tuple[Scalar, int]]]:
 
 @lru_cache(maxsize=16384)
 def _factors(value: RationalFunction) -> tuple[fmpq, list[tuple[Scalar, int]]]:
-    (top, above), (bottom, below) = value.p.factor(), value.q.factor()
+    # Over the rationals, as python-flint 0.9 overflows in sorting large integer factors. They come out primitive.
+    count = len(value.names)
+    rationals, integers = fmpq_mpoly_ctx.get(("x", count), "lex"), context(count)
+    (top, above), (bottom, below) = (fmpq_mpoly(side, rationals).factor() for side in (value.p, value.q))
     powers = [(f, int(e)) for f, e in above] + [(f, -int(e)) for f, e in below]
-    return fmpq(top, bottom), [(quotient(f, 1, value.names), e) for f, e in powers]
+    whole = (integers.from_dict({e: c.p for e, c in f.terms()}) for f, _ in powers)
+    return top / bottom, [(quotient(f, 1, value.names), e) for f, (_, e) in zip(whole, powers)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,7 @@ def finite_values(models: Sequence[Any], n: int, quantity: str | None = None, bi
 def finite(p: Any, q: Any = None, n: int = 1, *, bits: bool = False) -> Finite:
     """D_N and the block divergence, or with one model the entropies, as a result that prints.
 
-    Here and in the next five functions a model may be a list of n models, one for each site.
+    Here and in the next six functions a model may be a list of n models, one for each site.
     """
     return finite_values(given(p, q), n, bits=bits)
 
@@ -82,6 +82,11 @@ def block_entropy(p: Any, n: int, *, bits: bool = False) -> Any:
 def conditional_cross_entropy(p: Any, q: Any, n: int, *, bits: bool = False) -> Any:
     """−E_P log Q(Y_n | Y_1..Y_{n−1})."""
     return finite_values([p, q], n, "cross-entropy", bits).conditional
+
+
+def block_cross_entropy(p: Any, q: Any, n: int, *, bits: bool = False) -> Any:
+    """−E_P log Q(Y_1..Y_n)."""
+    return finite_values([p, q], n, "cross-entropy", bits).block
 
 
 def word_probability(p: Any, word: Sequence[Any]) -> Any:

@@ -158,7 +158,10 @@ class HMM:
 
     def with_start(self, start: Any) -> HMM:
         """The same matrices from another start. None means the stationary law."""
-        return self.rebuilt(start=start)
+        model = object.__new__(HMM)
+        model.__dict__.update({"G": self.G} if self.R is None else {})
+        model._finish(self.M, self.R, start, self.symbols, self.name, dict(self.sympy_symbols))
+        return model
 
     @property
     def arrays(self) -> dict[str, Array]:

@@ -40,8 +40,9 @@ def _hull(balls: Array) -> Array:
 
 
 def _corners(centre: Array, radius: Array) -> Array:
-    signs = np.array(list(product((-1, 1), repeat=len(centre)))).reshape(2 ** len(centre), -1)
-    return np.exp(np.hstack([np.zeros((len(signs), 1), dtype=int) + (centre.sum() * 0), centre + signs * radius]))  # type: ignore[no-any-return]
+    """The beliefs at the corners of a box, with w_0 = 1."""
+    odds = np.exp(centre + np.array(list(product((-1, 1), repeat=len(centre)))) * radius)
+    return np.asarray(np.hstack([odds[:, :1] * 0 + 1, odds]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,7 +40,7 @@ def _least(pieces: list[Piece]) -> LogLinear | None:
 
 def exact_rate(parts: pair.Parts, plans: list[Plan | None] | None = None) -> LogLinear | None:
     """The rate in closed form, for generic values of any parameters, if every piece has one."""
-    plans = plans or [_plan(p, q) for _, p, q in parts]
+    plans = plans or [structure.plan(p, q) for _, p, q in parts]
     if None in plans:
         return None
     terms = [
@@ -51,13 +51,15 @@ def exact_rate(parts: pair.Parts, plans: list[Plan | None] | None = None) -> Log
 
 
 class _Run:
+    """The numeric engines on the pieces of a rate, whose parts have equal shares of the error and the budget."""
+
     def __init__(self, goal: Goal, method: str | None, seed: Seed, shares: int) -> None:
         self.tolerance, self.seconds, self.method = goal.tolerance / shares, goal.seconds / shares, method
         self.proof_seconds = self.seconds if method else goal.proof_seconds / shares
         self.quick = goal.quick
         self.rng = np.random.default_rng(seed)
-        self.used: dict[str, None] = {}
-        self.known: dict[int, arb] = {}
+        self.used: dict[str, None] = {}  # the methods that helped, in order
+        self.known: dict[int, arb] = {}  # the certified ball of each piece, by its id
 
     def _reached(self, ball: arb) -> bool:
         return bool(ball.rad() <= self.tolerance)
@@ -113,16 +115,9 @@ class _Run:
         return self._combined(plan, self._estimated)
 
 
-def _plan(p: HMM, q: HMM) -> Plan | None:
-    try:
-        return structure.plan(p, q)
-    except structure.TooLargeError:
-        return None
-
-
 def shared_entropy(p: HMM, goal: Goal) -> arb:
     """A certified entropy for use in many divergences, or UNKNOWN if sampling is the better way to them."""
-    ball = _Run(goal, None, 0, 2).certified(p, p, _plan(p, p))
+    ball = _Run(goal, None, 0, 2).certified(p, p, structure.plan(p, p))
     return ball if _beats_sampling(ball, goal) else UNKNOWN
 
 
@@ -136,7 +131,7 @@ def rate(parts: pair.Parts, goal: Goal, method: str | None, seed: Seed, entropy:
     divergence = len(parts) == 2
     if divergence and method in (None, "exact") and is_zero(p, q):
         return Outcome(arb(0), "the models describe one process", exact=LogLinear(ZERO))
-    plans = [_plan(a, b) for _, a, b in parts]
+    plans = [structure.plan(a, b) for _, a, b in parts]
     complete = [(sign, plan) for (sign, _, _), plan in zip(parts, plans) if plan is not None]
     if method in (None, "exact") and (exact := exact_rate(parts, plans)) is not None:
         return Outcome(UNKNOWN if exact.names else exact.ball(ctx.prec), "finitely many beliefs", exact=exact)

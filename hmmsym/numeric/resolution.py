@@ -140,7 +140,8 @@ def compared(
     top = affordable(source, powers, boxes, 4 * level + 40, seconds, False)
     if top is None or top.space.level < 2 * _LOWEST:
         raise HypothesisError(
-            "the transfer operator is past its budget: it suits up to four states, with no tiny transitions"
+            "the transfer operator is past its budget: it suits up to four states, no tiny transitions and low "
+            "orders"
         )
     level = min(max(level, _LOWEST), top.space.level / 1.3)
     step = max([3.0, *top.space.slopes])  # enough to add a term along every coordinate

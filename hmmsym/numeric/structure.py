@@ -38,7 +38,7 @@ Piece = LogLinear | Product
 Plan = list[tuple[Scalar, list[Piece]]]  # the rate is Σ weight · (the least of the pieces)
 
 
-class TooLargeError(Exception):
+class _TooLargeError(Exception):
     """The chain of supports is too large to analyse."""
 
 
@@ -79,8 +79,8 @@ def _markov_rate(p: HMM, laws: list[Array | None]) -> LogLinear:
 def steady(p: HMM, which: int) -> HMM:
     """P on one of its closed classes, from its stationary law."""
     states = p.closed_classes[which]
-    if len(states) == p.states and p.given_start is None:
-        return p
+    if len(states) == p.states:
+        return p if p.given_start is None else p.with_start(None)
     if p.R is None:
         return p.rebuilt(edges=p.G[:, states][:, :, states], start=None)
     return p.rebuilt(transition=p.M[np.ix_(states, states)], emission=p.R[states], start=None)
@@ -99,7 +99,7 @@ class _Chain:
 
     def __init__(self, p: HMM, q: HMM) -> None:
         if max(p.states, q.states) ** 2 * p.alphabet_size > _MOST_STEPS:
-            raise TooLargeError
+            raise _TooLargeError
         self.q, graph = q, JointSupports(p, q)
         self.nodes, self.index = list(graph.roots), {node: k for k, node in enumerate(graph.roots)}
         self.edges: dict[Node, list[tuple[int, Node, Scalar]]] = {}
@@ -111,7 +111,7 @@ class _Chain:
                 if self.index.setdefault(after, len(self.nodes)) == len(self.nodes):
                     self.nodes.append(after)
             if len(self.nodes) > _MOST_NODES or steps > _MOST_STEPS:
-                raise TooLargeError
+                raise _TooLargeError
         self.targets = [[mask(row) for row in matrix] for matrix in q.G.astype(bool)]
         self.start = np.array([*p.initial[p.start_support], *[ZERO] * (len(self.nodes) - len(graph.roots))])
 
@@ -157,12 +157,12 @@ class _Chain:
             seen |= new
             pending += new
             if len(seen) > 100 * _MOST_NODES:
-                raise TooLargeError
+                raise _TooLargeError
         return True
 
     def _exact(self, block: list[Track], fibres: dict[Node, int]) -> LogLinear:
         if len(block) > _MOST_NODES:
-            raise TooLargeError
+            raise _TooLargeError
         place = {track: k for k, track in enumerate(block)}
         matrix, costs = np.full((len(block),) * 2, ZERO, dtype=object), []
         for (node, i), k in place.items():
@@ -191,12 +191,15 @@ class _Chain:
         return Product(HMM.from_edges(list(sources.values())), HMM.weighted(np.array(scorers)))
 
 
-def plan(p: HMM, q: HMM) -> Plan:
-    """The pieces of C(P, Q), which must be finite. Raises TooLargeError if they cannot be found."""
+def plan(p: HMM, q: HMM) -> Plan | None:
+    """The pieces of C(P, Q), which must be finite. None if the analysis is too large."""
     if max(p.states, p.alphabet_size) <= _MOST_EXACT and (laws := _after_one_symbol(q)):
         return [(ONE, [_markov_rate(p, laws)])]
     if not forgets(q):
-        return _Chain(p, _by_last_state(q)).plan()
+        try:
+            return _Chain(p, _by_last_state(q)).plan()
+        except _TooLargeError:
+            return None
     closed = p.closed_classes
     weights = chains.absorption(p.M, p.initial, p.moves, closed) if len(closed) > 1 else [ONE]
     return [(weight, [Product(steady(p, which), q)]) for which, weight in enumerate(weights)]

@@ -46,7 +46,7 @@ EXACT_WORDS = Limit(
     "decimals. ",
 )
 FLOAT_WORDS = Limit("words to enumerate in floating point", 7e7, "Lower --n: `rate` gives the limit directly. ")
-SERIES_WORK = Limit("steps of series work", 3e10, "Lower --order, or --set some parameters to numbers. ")
+SERIES_WORK = Limit("steps of series work", 5e9, "Lower --order, or --set some parameters to numbers. ")
 FORMULA_ORDER = Limit("orders in a closed form", 7, "`series` reaches far higher orders for given models. ")
 SUPPORTS = Limit("sets of states in the search for an impossible word", 2e5)
 RATE_SECONDS = Limit("seconds of estimated work on one rate", 400)

@@ -176,7 +176,9 @@ def conditional_series(p: Family, q: Family, order: int, n: int) -> list[LogLine
         weighed = [recursion.weigh(pulled, k) for k in orders]
         before, moments = moments, [recursion.push(weighed, k) for k in orders]
 
-    totals = scaling.integers(np.hstack([steps.totals[:, :1], steps.totals[:, 1:] * scaling.sigma[:, None]])[None, None])
+    totals = scaling.integers(
+        np.hstack([steps.totals[:, :1], steps.totals[:, 1:] * scaling.sigma[:, None]])[None, None]
+    )
     divisor = scaling.nu * scaling.mu ** (n - 3)
     old, new = (
         scaling.unscaled(recursion.expected_logs(totals, m).sum(axis=(1, 2)), divisor * extra * scaling.multiple)

@@ -65,15 +65,14 @@ def _collected(value: RationalFunction) -> list[tuple[Scalar, Tree]]:
     outer = [i for i, degree in enumerate(value.q.degrees()) if not degree]
     if len(outer) == len(value.names):
         return []
-    groups: dict[tuple[int, ...], Any] = {}
-    for exponents, c in value.p.terms():
-        inner = tuple(0 if i in outer else e for i, e in enumerate(exponents))
-        groups.setdefault(tuple(int(exponents[i]) for i in outer), {})[inner] = c
-    ring, names = context(len(value.names)), value.names
-    return [
-        (quotient(ring.from_dict(terms), value.q, names), multiply(power(names[i], e) for i, e in zip(outer, key)))
-        for key, terms in groups.items()
-    ]
+    pieces: list[tuple[Any, list[Tree]]] = [(value.p, [])]
+    for i in outer:
+        whole, pieces = pieces, []
+        for rest, monomial in whole:
+            for exponent in range(rest.degrees()[i] + 1):
+                rest, coefficient = divmod(rest, context(len(value.names)).gen(i))
+                pieces += [(coefficient, [*monomial, power(value.names[i], exponent)])] * bool(coefficient)
+    return [(quotient(top, value.q, value.names), multiply(monomial)) for top, monomial in reversed(pieces)]
 
 
 def factored(value: Scalar) -> Tree:
