@@ -101,10 +101,17 @@ def alone(work):
     return measure
 
 
-def exponent(work, sizes):
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def exponent(work, size):
+    """How time, and memory beyond the imports, grow when the size doubles."""
+
     def measure():
-        small, large = (timed(lambda size=size: work(size))[0] for size in sizes)
-        return large, f"exponent {math.log(large / small) / math.log(sizes[1] / sizes[0]):.1f}"
+        base = peak_megabytes()
+        small, large = ((timed(lambda n=n: work(n))[0], peak_megabytes() - base) for n in (size, 2 * size))
+        return large[0], "exponents: time {:.1f}, memory {:.1f}".format(*np.log2(np.divide(large, small)))
 
     return measure
 
@@ -189,10 +196,10 @@ ROWS = {
         ("`distances p.toml q.toml p-sticky.toml`", "", command("distances p.toml q.toml p-sticky.toml")),
     ],
     "Growth": [
-        ("two states, order 60 to 120", "3 to 4.6", exponent(lambda k: hs.kl_series(*load(*SNR), k), (60, 120))),
-        ("three states, order 14 to 28", "5 to 6.6", exponent(lambda k: hs.kl_series(*noisy(3), k), (14, 28))),
-        ("two states, 150 to 300 digits", "2 to 4", exponent(lambda d: hs.kl_rate(*load(*PQ), d), (150, 300))),
-        ("a series of D_N, N = 50 to 100", "1 to 2", exponent(lambda n: hs.kl_series(*load(*SNR), 12, n=n), (50, 100))),
+        ("two states, order 100 to 200", "at most 5, 3", exponent(lambda k: hs.kl_series(*load(*SNR), k), 100)),
+        ("three states, order 20 to 40", "at most 7, 5", exponent(lambda k: hs.kl_series(*noisy(3), k), 20)),
+        ("two states, 200 to 400 digits", "at most 4, 3", exponent(lambda d: hs.kl_rate(*load(*PQ), d), 200)),
+        ("a series of D_N to order 40, N = 40 to 80", "at most 2, 1", exponent(lambda n: hs.kl_series(*load(*SNR), 40, n=n), 40)),
     ],
 }
 # fmt: on
@@ -201,7 +208,7 @@ ROWS = {
 def measure(table, row):
     name, target, work = ROWS[table][int(row)]
     seconds, note = work()
-    peak = "" if table == "Commands" else round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+    peak = "" if table == "Commands" else round(peak_megabytes())
     print(f"| {name} | {target} | {seconds:.3g} | {peak} | {note} |")
 
 
