@@ -57,6 +57,8 @@ def test_sympy_claims_and_bits():
         ("1/epsilon", "pole"),
         ("log(p)/log(2)", "--bits"),
         ("1 + O(epsilon)", "short of order"),
+        ("1 + O(epsilon**2)/epsilon", "short of order"),
+        ("log(sqrt(p - 1))", "not real"),
         ("__import__(p)", "not understood"),
     ],
 )
@@ -84,6 +86,11 @@ def test_logarithms_of_numbers_that_cannot_be_factored():
         (["settle", "@p-am", "--order", 1], "settles_at", [1, 2]),
         (["formula", "--regime", "high-snr", "--order", 1, "--at", "@bsc"], "value", "p"),
         (["rate", "@p", "@q", "--digits", 20], "value", "0.03532834568273725842"),
+        (["rate", "@p", "@q", "--digits", 5], "error", "1e-40"),
+        (["rate", "@p", "@q", "--digits", 5], "exact", "log(2)/20"),
+        (["rate", "@p", "@q", "--digits", 3, "--method", "sampling"], "kind", "certified"),
+        (["distances", "@p", "@q"], "names", ["q", "p"]),
+        (["settle", "@p-am", "--order", 1], "sharp", True),
         (["rate", "@p", "--alpha", 2], "value", "0.6"),
         (["rate", "@almost-golden", "@golden-mean"], "value", "0"),
         (["moments", "@p", "@q", "--power", 2, "--n", 3], "exact", "1/65"),
@@ -130,3 +137,18 @@ def test_factors_with_large_coefficients():
     value = syntax.value(syntax.parse("-6*(10^30*x - y + 1)*(y - 3*10^30*x)/(2*x - 10^25)^2"))
     constant, powers = factors(value)
     assert sorted(e for _, e in powers) == [-2, 1, 1] and math.prod(f**e for f, e in powers) * constant == value
+
+
+def test_values_reach_the_models_and_the_claim_once():
+    bsc, claim = example("bsc"), f"{ZEROTH} + 2*lam*log((1-p)/p)*epsilon"
+    assert hs.check(bsc, claim=claim, order=1, values={"lam": "1 - 2*p", "p": 0.3})
+    assert hs.check(bsc, claim=ZEROTH.replace("p", "(p/2)"), order=0, values={"p": "p/2"})
+    assert not hs.check(bsc, claim=ZEROTH, order=0, values={"p": "p/2"})
+    with pytest.raises(hs.InputError, match="no such parameter"):
+        hs.check(bsc, claim=ZEROTH, order=0, values={"typo": 1})
+
+
+def test_other_right_decimals_hold():
+    saved = hs.kl_rate(example("p"), example("q"), 5).to_dict()
+    assert hs.check_result(saved | {"value": "0.03532835", "error": "1e-8"})
+    assert not hs.check_result(saved | {"value": "0.03532835", "error": "1e-9"})

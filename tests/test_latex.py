@@ -87,3 +87,10 @@ def test_notation():
     assert r"\input" not in hs.entropy_series(example("bsc"), 0).latex(rename={"p": r"x\input{y}"})
     with pytest.raises(hs.InputError):
         hs.closed_form("high-snr", 0).latex(label="}{")
+
+
+def test_two_names_never_print_alike():
+    series = hs.entropy_series(hs.gilbert_elliott("p1", "p_1", "epsilon", "1 - epsilon"), 0)
+    assert "p_{1}" in series.latex() and r"\texttt{p" in series.latex()
+    with pytest.raises(hs.InputError, match="alike"):
+        series.latex(rename={"p1": "a", "p_1": "a"})

@@ -193,11 +193,20 @@ def test_extreme_models():
     assert hs.moment_growth(hs.iid([0.5, 0.5]), hs.iid([0.1, 0.9]), -400).value / 10**400 == pytest.approx(0.5)
 
 
-def test_many_states_fall_back_to_sampling():
-    def split(model):  # the same process on eight states
-        shares = sp.kronecker_product(sp.ones(4, 1) * sp.Matrix([[1, 2, 3, 4]]) / 10, model.transition)
-        return hs.HMM(shares, sp.Matrix.vstack(*[model.emission] * 4))
+def split(model):
+    """The same process on eight states."""
+    shares = sp.kronecker_product(sp.ones(4, 1) * sp.Matrix([[1, 2, 3, 4]]) / 10, model.transition)
+    return hs.HMM(shares, sp.Matrix.vstack(*[model.emission] * 4))
 
+
+def test_sampling_outlasts_a_sticky_chain_or_refuses():
+    sticky, scorer = hs.gilbert_elliott(0.02, 0.02, 0.1, 0.9), hs.gilbert_elliott(0.3, 0.4, 0.1, 0.3)
+    assert meet(hs.log_likelihood_variance(sticky, split(scorer)), hs.log_likelihood_variance(sticky, scorer), 3)
+    with pytest.raises(hs.HypothesisError, match="too slowly"):
+        hs.renyi_rate(split(hs.binary_symmetric(1e-5, 0.1)), alpha=1.005)
+
+
+def test_many_states_fall_back_to_sampling():
     for estimate, truth in (
         (hs.moment_growth(P, split(Q), -1), "2.01247138615"),
         (hs.renyi_rate(split(P), split(Q), 2), "0.07965115414"),

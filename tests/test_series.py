@@ -192,3 +192,11 @@ def test_a_unifilar_model_expands_at_any_point():
         hs.entropy_series(even, 3)
     with pytest.raises(hs.HypothesisError, match="no D_N settles"):
         hs.verify(series)
+
+
+def test_a_rate_that_jumps_has_no_series():
+    leak = hs.HMM([["1 - epsilon", "epsilon"], [0, 1]], [[0.5, 0.5], [0.9, 0.1]], start=[1, 0])
+    for options in ({}, {"digits": 8}):
+        with pytest.raises(hs.HypothesisError):
+            hs.cross_entropy_series(leak, example("coin"), 1, **options)
+    assert hs.cross_entropy_series(leak.with_start(None), example("coin"), 1)[1] == 0

@@ -1,6 +1,7 @@
 """The rates between many models, in parallel."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -104,4 +105,5 @@ def distances(
             for i in range(count)
         ]
     caption = "The mean of D(row‖column) and D(column‖row)" if symmetric else "D(row‖column)"
-    return Distances(request, caption, [str(name) for name in names], cells)
+    names = [str(name) for name in names]
+    return Distances(replace(request, options={**request.options, "names": names}), caption, names, cells)

@@ -6,13 +6,13 @@ from typing import Any
 
 from flint import arb
 
-from hmmsym.algebra import taylor
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ZERO, parameter
 from hmmsym.api import requests, verification
 from hmmsym.api.requests import given, request_for
 from hmmsym.model import pair
+from hmmsym.model.entries import located
 from hmmsym.model.hmm import HMM
 from hmmsym.numeric import interior, rates
 from hmmsym.numeric.outcome import Goal, Outcome
@@ -45,16 +45,19 @@ def _enumerated(parts: pair.Parts, variable: str, order: int, n: int) -> list[Lo
 
 
 def _from_closed_form(parts: pair.Parts, variable: str, order: int) -> list[LogLinear] | None:
-    """The series of a rate that is known exactly, as a unifilar model's is, unless it holds log(variable)."""
+    """The series of a rate that is known exactly, as a unifilar model's is, at a point where no entry vanishes."""
+    if len(parts) == 2 and parts[0][1] == parts[0][2]:
+        return [LogLinear()] * (order + 1)
     hypotheses.require_finite(*parts[0][1:])
-    rate = LogLinear() if len(parts) == 2 and parts[0][1] == parts[0][2] else rates.exact_rate(parts)
-    if rate is None or any(taylor.factored(argument, variable)[0] for argument, _ in rate.logs):
-        return None
-    return enumeration.expanded(rate.logs, variable, order)[0]
+    inside = all(family.keeps_support for family in hypotheses.families(parts, variable)[0])
+    rate = rates.exact_rate(parts) if inside else None
+    return None if rate is None else enumeration.expanded(rate.logs, variable, order)[0]
 
 
 def _exact(parts: pair.Parts, variable: str, order: int, n: int | None) -> list[LogLinear]:
     families = hypotheses.families(parts, variable)
+    if n is None:
+        hypotheses.require_continuous(families[0][0])
     try:
         for p, q in families:
             hypotheses.require_forgetting(p, q)
@@ -128,11 +131,12 @@ def expansion(
     variable = pair.expansion_variable(var, *request.models)
     parts = verification.shifted(request, variable)
     request = replace(request, options={**request.options, "var": variable})
-    if digits is not None or method == "operator":
-        if verify:
-            raise InputError("--verify checks exact coefficients: leave out --digits")
-        return DecimalSeries(request, variable, point, _decimals(request, parts, order, goal, method))
-    terms = _exact(parts, variable, order, n)
+    with located(f"about {variable} = {point}, which is called {variable} = 0 here" if point else ""):
+        if digits is not None or method == "operator":
+            if verify:
+                raise InputError("--verify checks exact coefficients: leave out --digits")
+            return DecimalSeries(request, variable, point, _decimals(request, parts, order, goal, method))
+        terms = _exact(parts, variable, order, n)
     series = Series(_with_signs(request, variable, parts), variable, point, terms)
     return replace(series, verification=verification.verify(series)) if verify else series
 

@@ -57,10 +57,10 @@ def _of_series(series: Series) -> list[Trial]:
         )
     if n is not None and (obstacle or n <= longest or not p.starts_stationary):
         return _trials(parts, series.variable, series.terms[: _ORDERS + 1], n)
-    parts = settling.stationary(parts)
+    parts, where = settling.stationary(parts), "" if p.starts_stationary else ", from a stationary start"
     lag = settling.horizon(parts, series.variable, 0)
     order = min(series.order, max(longest - lag, 0))
-    return _trials(parts, series.variable, series.terms[: order + 1], min(order + lag, n or order + lag))
+    return _trials(parts, series.variable, series.terms[: order + 1], min(order + lag, n or order + lag), where)
 
 
 def _of_formula(formula: ClosedForm) -> list[Trial]:

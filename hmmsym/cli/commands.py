@@ -103,7 +103,7 @@ def check(files: Files, settings: Settings, claim: str | None, order: int | None
         return hmmsym.check_result(files[0])
     if claim is None or order is None:
         raise InputError("give models with --claim and --order, or one saved result alone")
-    return hmmsym.check(*models(files, settings, spare=True), claim=claim, order=order, values=settings, **options)
+    return hmmsym.check(*models(files, {}), claim=claim, order=order, values=settings, **options)
 
 
 @main.command()

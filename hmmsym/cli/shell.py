@@ -48,20 +48,14 @@ def assignments(texts: Sequence[str], option: str) -> dict[str, str]:
     return table
 
 
-def models(files: Sequence[Path], settings: dict[str, str], most: int | None = 2, spare: bool = False) -> list[Any]:
-    """The models, with parameters set. A name that none of them has is an error, unless it may be `spare`."""
-    from hmmsym.model import pair
+def models(files: Sequence[Path], settings: dict[str, str], most: int | None = 2) -> list[Any]:
+    """The models, with parameters set."""
     from hmmsym.model.files import load
+    from hmmsym.model.pair import with_values
 
     if most and len(files) > most:
         raise InputError(f"expected one or two model files, not {len(files)}")
-    loaded = [load(path) for path in files]
-    known = pair.parameters(*loaded)
-    if not spare and (unknown := [name for name in settings if name not in known]):
-        raise InputError(
-            f"--set {unknown[0]}: there is no such parameter (parameters: {', '.join(known) or 'none'})"
-        )
-    return [m.subs(own) if (own := {n: v for n, v in settings.items() if n in m.parameters}) else m for m in loaded]
+    return with_values([load(path) for path in files], settings)
 
 
 @contextmanager

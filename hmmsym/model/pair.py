@@ -1,6 +1,6 @@
 """Two models over one alphabet: P generates the data and Q scores it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -57,6 +57,16 @@ def aligned(*models: HMM) -> list[HMM]:
 
 def parameters(*models: HMM) -> tuple[str, ...]:
     return tuple(sorted({name for model in models for name in model.parameters}))
+
+
+def with_values(models: Sequence[HMM], values: Mapping[str, object]) -> list[HMM]:
+    """Set each parameter in the models that have it. Some model must."""
+    known = parameters(*models)
+    if unknown := [name for name in values if name not in known]:
+        raise InputError(
+            f"--set {unknown[0]}: there is no such parameter (parameters: {', '.join(known) or 'none'})"
+        )
+    return [m.subs(own) if (own := {n: v for n, v in values.items() if n in m.parameters}) else m for m in models]
 
 
 def sympy_symbols(*models: HMM) -> Symbols:

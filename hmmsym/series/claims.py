@@ -17,11 +17,12 @@ from hmmsym.typeset.exact import Signs, show
 
 _BASES = {"log()": None, "ln()": None, "log2()": fmpq(2), "log10()": fmpq(10)}
 _MARK = "#"  # no name that a user types begins so
+_UNKNOWN = f"{_MARK}unknown"  # the constant in an O term
 
 
 class _Reader:
-    def __init__(self, variable: str, order: int, settings: Mapping[str, Scalar], signs: Signs) -> None:
-        self.variable, self.order, self.settings, self.signs = variable, order, settings, signs
+    def __init__(self, variable: str, settings: Mapping[str, Scalar], signs: Signs) -> None:
+        self.variable, self.settings, self.signs = variable, settings, signs
         self.arguments: dict[Scalar, str] = {}
 
     def value(self, tree: Syntax) -> Scalar:
@@ -29,10 +30,8 @@ class _Reader:
 
     def _call(self, call: Operation) -> Scalar:
         first, *rest = call.operands
-        if call.name == "O()" and (term := self.value(first)):
-            if taylor.factored(term, self.variable)[0] <= self.order:
-                raise InputError(f"it ends at O({show(term)}), short of order {self.order}")
-            return fmpq()
+        if call.name == "O()":
+            return self.value(first) * parameter(_UNKNOWN)
         if call.name not in _BASES or len(rest) > (call.name == "log()"):
             raise InputError(f"{call.name} is not understood here. A series may hold log, ln, log2, log10 and O")
         base = rest[0] if rest else _BASES[call.name]
@@ -60,6 +59,7 @@ class _Reader:
             case Operation("neg" | "Abs()" | "abs()", (operand,)):
                 return self._log(operand)
             case Operation("sqrt()", (operand,)):
+                self._require_positive(operand)
                 return self._log(operand) / 2
             case Operation("**", (base, exponent)):
                 return self._log(base) * self.value(exponent)
@@ -85,7 +85,7 @@ def coefficients(
     tree: Syntax, variable: str, order: int, *, bits: bool, settings: Mapping[str, Scalar], signs: Signs
 ) -> list[LogLinear]:
     """Coefficients 0..order, in nats, of a claim in nats or bits. `settings` replace its names."""
-    reader = _Reader(variable, order, settings, signs)
+    reader = _Reader(variable, settings, signs)
     x, singular = parameter(variable), f"{_MARK}singular"
     try:
         claim = reader.value(Operation("*", (tree, Operation("log()", (fmpq(2),)))) if bits else tree)
@@ -103,4 +103,6 @@ def coefficients(
         raise InputError(f"it divides by zero, or has a pole at {variable} = 0") from None
     if any(singular in names_of(term) for term in series):
         raise InputError(f"it holds log({variable}), so it is not a Taylor series")
+    if any(_UNKNOWN in names_of(term) for term in series):
+        raise InputError(f"its O term comes too soon: it is short of order {order}")
     return [_linear(term, basis) for term in series]

@@ -60,6 +60,11 @@ class Family:
     def memoryless(self) -> bool:
         return bool((self.M[0] == self.M).all())
 
+    @property
+    def keeps_support(self) -> bool:
+        """Whether no entry vanishes at 0."""
+        return all(taylor.at_zero(value, self.variable) for value in self.model.values() if value)
+
     def matrices(self, posterior: bool) -> Array:
         """The steps of the law of the state that emitted the last symbol, or of the next state."""
         return self.model.M * self.model.emits.T[:, None, :] if posterior else self.model.G
@@ -92,6 +97,18 @@ def require_finite(p: HMM, q: HMM) -> None:
     if word := supports.impossible_word(p, q):
         spelled = supports.spelled(word, p, q)
         raise HypothesisError(f"P can emit the word {spelled} and Q cannot: the rate is infinite")
+
+
+def require_continuous(p: Family) -> None:
+    """A given start can lead to one long-run law at 0, and to another however near."""
+    model = p.model
+    if model.given_start is None or (p.M.astype(bool) == model.moves).all():
+        return
+    if (model.subs({p.variable: ZERO}).long_run != Ratio.of(model.long_run, p.variable).top[0]).any():
+        raise HypothesisError(
+            f"from its start, P ends in other states at {p.variable} = 0 than nearby, so the rate can jump there. "
+            "For the limit from nearby, leave out the start"
+        )
 
 
 def require_forgetting(p: Family, q: Family) -> None:

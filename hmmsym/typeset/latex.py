@@ -68,6 +68,7 @@ class Style:
     rename: Mapping[str, str] = field(default_factory=dict)
     label: str | None = None
     _boxes: dict[int, tuple[t.Tree, Box]] = field(default_factory=dict, repr=False)
+    _printed: dict[str, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.label is not None and not re.fullmatch(r"[A-Za-z0-9:._/-]+", self.label):
@@ -84,6 +85,15 @@ class Style:
         parts = (self.rename.get(part, part).removeprefix("\\") for part in name.split("_"))
         return Box(*names.symbol(self.rename.get(name) or "_".join(parts)))
 
+    def _distinct(self, name: str) -> Box:
+        """Names such as p1 and p_1 must not print alike, so the later one prints as typed."""
+        box = self._name(name)
+        if (first := self._printed.setdefault(box.code, name)) == name:
+            return box
+        if {first, name} & self.rename.keys():
+            raise InputError(f"renamed, {first} and {name} would print alike")
+        return Box(rf"\texttt{{{names.escape(name)}}}", max(names.width(name), 0.53 * len(name)))
+
     def box(self, tree: t.Tree, *bracketed: type) -> Box:
         """The tree on one line, in brackets if it is of one of these types."""
         if isinstance(tree, bracketed):
@@ -97,7 +107,7 @@ class Style:
             case fmpz():
                 return Box(digits := str(tree), _DIGIT * len(digits))
             case str():
-                return self._name(tree)
+                return self._distinct(tree)
             case t.Measured():
                 return Box("".join(box.code for box in _decimal(tree)), sum(box.width for box in _decimal(tree)))
             case t.Negative() | t.Sum():
