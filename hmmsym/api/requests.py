@@ -46,7 +46,7 @@ def infinite(request: Request, name: Tree, unit: str) -> Exact | None:
     p, q = request.models[0], request.models[-1]
     if p is q or (word := supports.impossible_word(p, q)) is None:
         return None
-    symbols = next((model.symbols for model in (p, q) if model.symbols), p.alphabet)
+    symbols = supports.shared_alphabet(p, q)
     reason = f"P can emit the word {supports.spelled(word, p, q)} and Q cannot"
     return Exact(request, name, None, reason, unit, None, tuple(symbols[y] for y in word))
 

@@ -1,6 +1,7 @@
 """Taylor series of the rate or of D_N, and the settling of their coefficients."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -25,6 +26,7 @@ from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError, InputError, LimitError
 from hmmsym.series import enumeration, hypotheses, moments
 from hmmsym.series import settling as table
+from hmmsym.series.hypotheses import Family
 
 
 def _with_signs(request: Request, variable: str, parts: pair.Parts) -> Request:
@@ -44,32 +46,26 @@ def _enumerated(parts: pair.Parts, variable: str, order: int, n: int) -> list[Lo
     return series
 
 
-def _from_closed_form(parts: pair.Parts, variable: str, order: int) -> list[LogLinear] | None:
+def _from_closed_form(parts: pair.Parts, p: Family, q: Family, order: int) -> list[LogLinear] | None:
     """The series of a rate that is known exactly, as a unifilar model's is, at a point where no entry vanishes."""
-    if len(parts) == 2 and parts[0][1] == parts[0][2]:
+    if len(parts) == 2 and p.model == q.model:
         return [LogLinear()] * (order + 1)
-    hypotheses.require_finite(*parts[0][1:])
-    inside = all(family.keeps_support for family in hypotheses.families(parts, variable)[0])
-    rate = rates.exact_rate(parts) if inside else None
-    return None if rate is None else enumeration.expanded(rate.logs, variable, order)[0]
+    hypotheses.require_finite(p.model, q.model)
+    rate = rates.exact_rate(parts) if p.keeps_support and q.keeps_support else None
+    return None if rate is None else enumeration.expanded(rate.logs, p.variable, order)[0]
 
 
 def _exact(parts: pair.Parts, variable: str, order: int, n: int | None) -> list[LogLinear]:
     families = hypotheses.families(parts, variable)
     if n is None:
         hypotheses.require_continuous(families[0][0])
-    try:
-        for p, q in families:
-            hypotheses.require_forgetting(p, q)
-    except HypothesisError as obstacle:
-        if n is None:
-            if (series := _from_closed_form(parts, variable, order)) is None:
-                raise
+    if obstacle := hypotheses.obstacle(families):
+        if n is not None:
+            with suppress(LimitError):  # D_N is a finite sum, whatever the rate is like
+                return _enumerated(parts, variable, order, n)
+        elif series := _from_closed_form(parts, *families[0], order):
             return series
-        try:  # D_N is a finite sum, whatever the rate is like
-            return _enumerated(parts, variable, order, n)
-        except LimitError:
-            raise obstacle from None
+        raise HypothesisError(obstacle)
     if n is not None and n < 3:
         return _enumerated(parts, variable, order, n)
     crosses = (
@@ -81,7 +77,7 @@ def _exact(parts: pair.Parts, variable: str, order: int, n: int | None) -> list[
 
 def _carried(parts: pair.Parts, variable: str, order: int, goal: Goal) -> list[arb]:
     """Through the operator. Call it inside `working_precision`."""
-    hypotheses.families(parts, variable)
+    hypotheses.families(parts, variable)  # refuses a point at which there is no model
     hypotheses.require_finite(*parts[0][1:])
     share = goal.tolerance / len(parts), goal.seconds / len(parts)
     return list(sum(interior.cross_entropy_series(p, q, variable, order, *share) * sign for sign, p, q in parts))  # type: ignore[arg-type]

@@ -15,7 +15,7 @@ from hmmsym.results.checks import Trial, Verification
 from hmmsym.results.formula import ClosedForm
 from hmmsym.results.series import Series
 from hmmsym.runtime.errors import HypothesisError, InputError
-from hmmsym.series import enumeration, remainder, settling
+from hmmsym.series import enumeration, hypotheses, remainder, settling
 
 _WORDS = 1100  # that a verification enumerates, or a quarter as many for each symbolic parameter
 _ORDERS = 30  # of one D_N
@@ -24,8 +24,7 @@ _ORDERS = 30  # of one D_N
 def shifted(request: Request, variable: str) -> pair.Parts:
     """The request's quantity, with the point of expansion moved to 0."""
     point = number(request.options.get("around", 0), "around")
-    move = {variable: parameter(variable) + point}
-    models = [m.subs(move) if point and variable in m.parameters else m for m in request.models]
+    models = pair.with_values(request.models, {variable: parameter(variable) + point} if point else {})
     return pair.parts(request.quantity, models)
 
 
@@ -50,7 +49,7 @@ def _of_series(series: Series) -> list[Trial]:
     p, q = parts[0][1:]
     words = _WORDS / 4 ** (len(pair.parameters(p, q)) - 1)
     longest = int(math.log(max(words, 1), max(2, p.alphabet_size)))
-    obstacle = settling.obstacle(parts, series.variable)
+    obstacle = hypotheses.obstacle(hypotheses.families(parts, series.variable))
     if obstacle and n is None:
         raise HypothesisError(
             "this series comes from the rate's closed form, and no D_N settles to it to be compared"

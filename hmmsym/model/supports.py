@@ -84,7 +84,12 @@ def impossible_word(p: HMM, q: HMM) -> tuple[int, ...] | None:
     return None
 
 
+def shared_alphabet(*models: HMM) -> tuple[str, ...]:
+    """The names of aligned models' symbols, from one that has them."""
+    return next((model.symbols for model in models if model.symbols), models[0].alphabet)
+
+
 def spelled(word: tuple[int, ...], *models: HMM) -> str:
-    alphabet = next((model.symbols for model in models if model.symbols), models[0].alphabet)
+    alphabet = shared_alphabet(*models)
     names = [alphabet[y] for y in word]
     return "".join(names) if all(len(symbol) == 1 for symbol in alphabet) else f"[{', '.join(names)}]"

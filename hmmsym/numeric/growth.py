@@ -83,11 +83,12 @@ def rate(p: HMM, scorers: Sequence[HMM], powers: Sequence[fmpq], tolerance: arb,
     """ρ, to a relative tolerance. Call it inside `working_precision`."""
     q, t = scorers[0], powers[0]
     is_whole = len(scorers) == 1 and t.q == 1 and 0 <= t <= _HIGHEST_WHOLE
-    if not is_whole or whole.rows(p, q, int(t.p)) > _QUICK_ROWS:
+    rows = whole.rows(p, q, int(t.p)) if is_whole else None
+    if rows is None or rows > _QUICK_ROWS:
         try:
             return _at_any_powers(p, scorers, powers, tolerance, seconds)
         except HypothesisError:
-            if not is_whole or whole.rows(p, q, int(t.p)) > limits.MOMENT_ROWS.ceiling:
+            if rows is None or rows > limits.MOMENT_ROWS.ceiling:
                 if not all(map(forgets, scorers)) or p.closed_classes != [p.reachable]:
                     raise
                 return Outcome(tilted.log_growth(steady(p, 0), scorers, powers).exp(), "sampling", estimated=True)

@@ -71,7 +71,8 @@ class _Run:
         ball = self._tighter(ball, bounds, "bounds by words")
         if self.method and not self._reached(ball):
             bounds = words.cross_entropy(p, q, self.tolerance, self.quick, thorough=True)
-        return self._tighter(ball, bounds, "bounds by words")
+            ball = self._tighter(ball, bounds, "bounds by words")
+        return ball
 
     def _tighter(self, ball: arb, other: arb, method: str) -> arb:
         if not other.rad() < ball.rad():
@@ -132,7 +133,6 @@ def rate(parts: pair.Parts, goal: Goal, method: str | None, seed: Seed, entropy:
     if divergence and method in (None, "exact") and is_zero(p, q):
         return Outcome(arb(0), "the models describe one process", exact=LogLinear(ZERO))
     plans = [structure.plan(a, b) for _, a, b in parts]
-    complete = [(sign, plan) for (sign, _, _), plan in zip(parts, plans) if plan is not None]
     if method in (None, "exact") and (exact := exact_rate(parts, plans)) is not None:
         return Outcome(UNKNOWN if exact.names else exact.ball(ctx.prec), "finitely many beliefs", exact=exact)
     pair.require_numbers(p, q)
@@ -145,10 +145,10 @@ def rate(parts: pair.Parts, goal: Goal, method: str | None, seed: Seed, entropy:
         if structure.forgets(q) and len(p.closed_classes) == 1:
             source = structure.steady(p, 0)
             estimate = run.sampled(source, source if p == q else q, divergence, len(parts))
-        elif len(complete) < len(parts):
+        elif None in plans:
             estimate = run.sampled(p, q, divergence, len(parts))
         else:
-            estimate = sum((run.estimated(plan) * sign for sign, plan in complete), arb(0))
+            estimate = sum((run.estimated(plan) * sign for (sign, _, _), plan in zip(parts, plans) if plan), arb(0))
         better = estimate.rad() <= goal.tolerance or 3 * estimate.rad() < bounds.rad()
         if method == "sampling" or better or not bounds.is_finite():
             return Outcome(estimate, "sampling", estimated=True)

@@ -55,7 +55,7 @@ def plot_rate(
     if not low < high:
         raise InputError("the range must run from a lower value to a higher one")
     points = [low + (high - low) * k / 120 for k in range(121)]
-    fixed = [[m.subs({variable: x}) if m.parameters else m for m in request.models] for x in points[::8]]
+    fixed = [pair.with_values(request.models, {variable: x}) for x in points[::8]]
     found = [rates.rate(models, digits=4, bits=bits) for models in track(fixed, "rates")]
     ax, values = _axes(ax), [float(rate) for rate in found]
     kind = "estimated rate" if any(rate.kind == "estimate" for rate in found) else "certified rate"

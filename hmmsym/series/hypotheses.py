@@ -4,6 +4,7 @@ Q's symbol matrices must have rank one at 0, so that each symbol shrinks the err
 order; and Q must give a positive probability at 0 to each pair of symbols that P can emit.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -140,3 +141,13 @@ def require_forgetting(p: Family, q: Family) -> None:
             f"{where}, from its start, the model gives probability 0 to a first symbol, and its zero transitions "
             f"may keep it from recovering. {singular}"
         )
+
+
+def obstacle(pairs: Sequence[tuple[Family, Family]]) -> str:
+    """The hypothesis that fails for some P and Q, or nothing if all hold."""
+    try:
+        for p, q in pairs:
+            require_forgetting(p, q)
+    except HypothesisError as error:
+        return str(error)
+    return ""

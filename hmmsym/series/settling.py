@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import ONE
 from hmmsym.model.pair import Parts
-from hmmsym.runtime.errors import HypothesisError
 from hmmsym.series import enumeration, hypotheses
 from hmmsym.series.hypotheses import Family
 
@@ -25,17 +24,6 @@ def stationary(parts: Parts) -> Parts:
     return [
         (sign, steady, steady if q is source else q.with_start([ONE / q.states] * q.states)) for sign, _, q in parts
     ]
-
-
-def obstacle(parts: Parts, variable: str) -> str:
-    """Why the coefficients need not settle, or nothing if they do."""
-    families = hypotheses.families(parts, variable)
-    try:
-        for p, q in families:
-            hypotheses.require_forgetting(p, q)
-    except HypothesisError as error:
-        return str(error)
-    return ""
 
 
 def horizon(parts: Parts, variable: str, k: int) -> int:
@@ -69,7 +57,7 @@ class Settled:
 
 def settle(parts: Parts, variable: str, order: int, n: int | None) -> Settled:
     """Enumerate up to n: by default the horizon, and at least one past Zuk's bound."""
-    unproved = obstacle(parts, variable)
+    unproved = hypotheses.obstacle(hypotheses.families(parts, variable))
     n = n or max(order + 3, 0 if unproved else horizon(parts, variable, order))
     table = list(enumeration.conditional_series(parts, variable, order, n))
     provable = [k for k in range(order + 1) if not unproved and horizon(parts, variable, k) <= n]
