@@ -113,7 +113,9 @@ def test_a_saved_series_in_another_spelling_and_a_damaged_one():
 
 
 @pytest.mark.parametrize(
-    "path", sorted((ROOT / "tests" / "pinned").glob("*.json")), ids=lambda path: path.stem
+    "path",
+    sorted((ROOT / "tests" / "pinned").rglob("*.json")),
+    ids=lambda path: f"{path.parent.name}/{path.stem}",
 )
 def test_pinned_results(path):
     assert_result(path)
