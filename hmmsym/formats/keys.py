@@ -8,8 +8,8 @@ from flint import fmpq
 
 from hmmsym.algebra.arrays import Array, each
 from hmmsym.algebra.rational import Scalar
-from hmmsym.model import tables
-from hmmsym.model.channels import Channel, exact_matrix
+from hmmsym.model import mistakes, tables
+from hmmsym.model.channels import Channel, exact_matrix, memoryless
 from hmmsym.model.entries import located
 from hmmsym.model.hmm import HMM, wrapped
 from hmmsym.model.parsing import Parser
@@ -26,7 +26,9 @@ _KINDS = {
     "edges": {"edges", "start", "symbols", "states"},
     "transition": {"transition", "emission", "start", "symbols", "states"},
 }
-_OWN = sorted(set().union(*_KINDS.values()))
+# Any file may say that its rows were once rescaled, and list its parameters to vouch for the names.
+_RECORDS = {"rescaled", "parameters"}
+_OWN = sorted(_RECORDS.union(*_KINDS.values()))
 _HMMLEARN = {"transmat": "transition", "emissionprob": "emission", "startprob": "start"}
 _R = {"transprobs": "transition", "emissionprobs": "emission", "startprobs": "start"}
 _MATLAB = {"trans": "transition", "emis": "emission", "esttr": "transition", "este": "emission"}
@@ -65,10 +67,12 @@ def _fields(table: object) -> Fields:
         raise InputError(
             "a model needs `transition` or `edges`, and a channel `channel` or `input`"
         )
-    if strays := sorted(fields.keys() - _KINDS[kind]):
+    if strays := sorted(fields.keys() - _KINDS[kind] - _RECORDS):
         raise InputError(f"`{strays[0]}` does not go with `{kind}`")
     for heading in fields.keys() & {"edges", "transition", "emission"}:
         _refuse_swallowed_keys(heading, fields[heading])
+    if not isinstance(fields.get("rescaled", False), bool):
+        raise InputError("`rescaled` must be true or false")
     return fields
 
 
@@ -89,45 +93,59 @@ def _refuse_swallowed_keys(heading: str, table: object) -> None:
 
 
 def from_table(
-    table: object, name: str = "", *, rescale: bool = False, pad: bool = False
+    table: object,
+    name: str = "",
+    *,
+    rescale: bool = False,
+    pad: bool = False,
+    trust_names: bool = False,
 ) -> HMM | Channel:
-    """A model or a channel from the keys of a file."""
+    """A model or a channel from the keys of a file. For `trust_names`, see `Parser`."""
     with located(name):
         fields = _fields(table)
+    listed = tables.read_names(fields.get("parameters"), f"{name}: parameters")
+    parser = Parser(name, rescale, fields.get("rescaled", False), trust_names or bool(listed))
+    made: HMM | Channel
     if "channel" in fields:
-        names = fields.get("inputs"), fields.get("symbols")
-        return Channel(fields["channel"], *names, name=name, rescale=rescale)
-    if "input" in fields:
+        made = memoryless(parser, fields["channel"], fields.get("inputs"), fields.get("symbols"))
+    elif "input" in fields:
         with located(name):
-            models = _input_models(fields["input"], rescale, pad)
-        return Channel.with_states(models, fields.get("start"), name=name)
-    parser = Parser(name, rescale)
-    return wrapped(_process(fields, parser), parser.sympy_symbols, pad=pad)
+            models = _input_models(fields["input"], parser, pad)
+        made = Channel.with_states(models, fields.get("start"), name=name)
+    else:
+        made = wrapped(_process(fields, parser), parser.sympy_symbols, pad=pad)
+    if listed and (strays := [used for used in made.parameters if used not in listed]):
+        raise InputError(parser.place(f"{strays[0]} is not one of its `parameters`"))
+    return made
 
 
 def model_from_table(
     table: object, name: str = "", *, rescale: bool = False, pad: bool = False
 ) -> HMM:
-    """`from_table`, where only a model will do."""
-    model = from_table(table, name, rescale=rescale, pad=pad)
-    if isinstance(model, Channel):
-        raise InputError(f"{name or 'it'} is a channel, where a model belongs")
-    return model
+    """The model in a table that a program wrote, such as that of a saved result."""
+    return _only_model(from_table(table, name, rescale=rescale, pad=pad, trust_names=True))
 
 
 def channel_from_table(table: object, name: str) -> Channel:
-    """`from_table`, where only a channel will do."""
-    channel = from_table(table, name)
+    """The channel in a table that a program wrote, such as that of a saved result."""
+    channel = from_table(table, name, trust_names=True)
     if not isinstance(channel, Channel):
         raise InputError(f"{name} is a model, where a channel belongs")
     return channel
 
 
-def _input_models(given: object, rescale: bool, pad: bool) -> dict[str, HMM] | list[HMM]:
+def _only_model(model: HMM | Channel) -> HMM:
+    if isinstance(model, Channel):
+        raise InputError(f"{model.name or 'it'} is a channel, where a model belongs")
+    return model
+
+
+def _input_models(given: object, parser: Parser, pad: bool) -> dict[str, HMM] | list[HMM]:
     with located("input"):
         inputs, items = tables.labelled_items(given, "models")
+    options = {"rescale": parser.rescale, "pad": pad, "trust_names": parser.trust_names}
     models = [
-        model_from_table(item, f"input {symbol}", rescale=rescale, pad=pad)
+        _only_model(from_table(item, f"input {symbol}", **options))
         for symbol, item in zip(inputs or range(len(items)), items)
     ]
     return dict(zip(inputs, models)) if inputs else models
@@ -151,12 +169,16 @@ def to_table(model: HMM | Channel) -> Fields:
     """The inverse of `from_table`, with every entry as exact text."""
     if isinstance(model, HMM):
         arrays = {key: _spelled(array) for key, array in model.process.stored.items()}
-        return _names(states=model.state_names, symbols=model.symbols) | arrays
-    if model.is_memoryless:
+        table = _names(states=model.state_names, symbols=model.symbols) | arrays
+    elif model.is_memoryless:
         matrix = _spelled(exact_matrix(model))
-        return _names(inputs=model.inputs, symbols=model.symbols) | {"channel": matrix}
-    models = {symbol: to_table(response) for symbol, response in model.models.items()}
-    return {"input": models if model.inputs else list(models.values())}
+        table = _names(inputs=model.inputs, symbols=model.symbols) | {"channel": matrix}
+    else:
+        models = {symbol: to_table(response) for symbol, response in model.models.items()}
+        return {"input": models if model.inputs else list(models.values())}
+    if any(mistakes.product_of(name, model.parameters) for name in model.parameters):
+        table["parameters"] = list(model.parameters)
+    return table | {"rescaled": True} if model.rescaled else table
 
 
 def _names(**lists: tuple[str, ...] | None) -> Fields:

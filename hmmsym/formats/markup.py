@@ -63,10 +63,11 @@ def as_toml(table: Fields) -> str:
             return "\n".join(map(str.__add__, headings, map(as_toml, named.values())))
         case list() as numbered:
             return "\n".join(f"[[input]]\n{as_toml(model)}" for model in numbered)
-    return "".join(f"{key} = {_toml_list(value)}\n" for key, value in table.items())
+    return "".join(f"{key} = {_toml_value(value)}\n" for key, value in table.items())
 
 
-def _toml_list(items: list[object]) -> str:
-    """A row to a line."""
-    rows = [_toml_list(item) for item in items if isinstance(item, list)]
-    return "[" + ",\n  ".join(rows) + "]" if rows else as_json(items).strip()
+def _toml_value(value: object) -> str:
+    """A value in TOML, with a line for each row of a matrix."""
+    if isinstance(value, list) and isinstance(value[0], list):
+        return "[" + ",\n  ".join(map(_toml_value, value)) + "]"
+    return as_json(value).strip()

@@ -1,7 +1,8 @@
 """Matching the symbols of several models.
 
 Models that all name their symbols are matched by name, and a symbol that one lacks has probability
-0 there. Otherwise they are matched by position, and the names 0, 1, … stand for those positions.
+0 there. Otherwise they are matched by position. Names that only count, as 0, 1 or V1, V2 do, stand
+for positions unless all models count in the same way.
 """
 
 from collections.abc import Sequence
@@ -10,9 +11,9 @@ from itertools import combinations
 
 from hmmsym.model.hmm import HMM, wrapped
 from hmmsym.model.process import Process
-from hmmsym.model.tables import Names, some, union
+from hmmsym.model.tables import TOOL_PREFIXES, Names, numbering, some, union
 from hmmsym.runtime import wording
-from hmmsym.runtime.errors import InputError
+from hmmsym.runtime.errors import InputError, note
 
 
 def over(process: Process, alphabet: Names) -> Process:
@@ -41,8 +42,57 @@ def padding_advice() -> str:
     return f"if the shorter never saw the last symbols, use {option}"
 
 
+def _count_differently(namings: Sequence[Names]) -> bool:
+    """Whether all only count, and as different tools would: 0, 1 beside 1, 2 or V1, V2."""
+    counts = [found for names in namings if len(names) > 1 and (found := numbering(names))]
+    prefixes, firsts = {prefix for prefix, _ in counts}, {names[0] for _, names in counts}
+    comparable = len(prefixes) == 1 or prefixes <= set(TOOL_PREFIXES)
+    return len(counts) == len(namings) and comparable and len(firsts) > 1
+
+
+def _in_counting_order(names: Names) -> Names:
+    found = numbering(names)
+    return found[1] if found else names
+
+
+def _renamed(process: Process, symbols: Names | None) -> Process:
+    """The process with the symbols that it counts in their order, and then under these names."""
+    process = over(process, _in_counting_order(process.alphabet))
+    return replace(process, labels=replace(process.labels, symbols=symbols))
+
+
+def renumbered(process: Process, names: Names) -> Process:
+    """The process under these names, if they and its own count the same symbols differently."""
+    own = process.alphabet
+    if len(own) != len(names) or not _count_differently([own, names]):
+        return process
+    note(f"the symbols {some(own)} and {some(names)} only count, and were matched in that order")
+    return _renamed(process, _in_counting_order(names))
+
+
+def _counted_alike(models: Sequence[HMM]) -> tuple[HMM, ...]:
+    """The models with one way of counting their symbols, if all count them, in several ways."""
+    if not _count_differently([model.alphabet for model in models]):
+        return tuple(models)
+    longest = max(models, key=lambda model: (len(model.alphabet), bool(model.symbols)))
+    names, alike = _in_counting_order(longest.alphabet), []
+    for model in models:
+        own = model.alphabet
+        if len(own) < len(names) and not model.pad and names[0] not in (model.symbols or ()):
+            raise InputError(
+                f"the alphabets differ: {model.name or 'one model'} counts {some(own)}, and "
+                f"{longest.name or 'another'} counts {some(names)}. These could be names or "
+                f"positions. List the same `symbols` in both or, {padding_advice()}"
+            )
+        rename = renumbered if model.symbols else _renamed
+        process = over(rename(model.process, names[: len(own)]), names)
+        alike.append(wrapped(process, model.sympy_symbols, pad=model.pad))
+    return tuple(alike)
+
+
 def aligned(*models: HMM) -> list[HMM]:
     """Models that are to be compared, with their symbols in one order."""
+    models = _counted_alike(models)
     named = {frozenset(model.symbols): model for model in models if model.symbols}
     apart = ((named[a], named[b]) for a, b in combinations(named, 2) if a.isdisjoint(b))
     if strangers := next(apart, None):

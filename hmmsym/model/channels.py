@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +15,7 @@ from hmmsym.model.hmm import HMM
 from hmmsym.model.matrices import StateEmitting
 from hmmsym.model.parsing import Parser, identity
 from hmmsym.model.process import Labels, Process
-from hmmsym.model.tables import MatrixLike, Names, NamesLike, Table, VectorLike, mention
+from hmmsym.model.tables import EntryTable, MatrixLike, Names, NamesLike, VectorLike, mention
 from hmmsym.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -66,16 +66,7 @@ class Channel:
         name: str = "",
         rescale: bool = False,
     ) -> None:
-        parser = Parser(name, rescale)
-        table = _read_matrix(parser, matrix, inputs, symbols)
-        rows = laws.stochastic(table, parser.place("channel"), rescale, rows_are="inputs")
-        labels = Labels(name, table.columns)
-        responses = [Process(StateEmitting(identity(1), row[None]), None, labels) for row in rows]
-        vars(self).update(responses=tuple(responses), inputs=table.rows)
-        vars(self).update(sympy_symbols=parser.sympy_symbols)
-        for response, place in zip(responses, self._places):
-            with located(place):
-                laws.require_nonnegative(response, self.sympy_symbols)
+        vars(self).update(vars(memoryless(Parser(name, rescale), matrix, inputs, symbols)))
 
     @classmethod
     def with_states(
@@ -127,7 +118,8 @@ class Channel:
                 given = [model.with_start(start) for model in given]
             shared = _shared_start(given)
         symbols = next((model.symbols for model in given if model.symbols), None)
-        labels = Labels(name, symbols, given[0].state_names)
+        rescaled = any(model.rescaled for model in given)
+        labels = Labels(name, symbols, given[0].state_names, rescaled)
         responses = [Process(model.process.matrices, shared, labels) for model in given]
         return assembled(responses, inputs, *(model.sympy_symbols for model in given))
 
@@ -179,6 +171,11 @@ class Channel:
     def states(self) -> int:
         """The number of the channel's states."""
         return self.responses[0].states
+
+    @property
+    def rescaled(self) -> bool:
+        """Whether some row was divided by a sum that was not 1, when the channel was read."""
+        return self.responses[0].labels.rescaled
 
     @property
     def is_memoryless(self) -> bool:
@@ -250,12 +247,26 @@ def assembled(responses: Sequence[Process], inputs: Names | None, *symbols: Symb
     return channel
 
 
+def memoryless(parser: Parser, matrix: object, inputs: object, symbols: object) -> Channel:
+    """The channel whose row for each input is the law of the output."""
+    table = _read_matrix(parser, matrix, inputs, symbols)
+    rows = parser.stochastic(table, "channel", rows_are="inputs")
+    labels = Labels(parser.name, table.columns, rescaled=parser.rescaled)
+    responses = [Process(StateEmitting(identity(1), row[None]), None, labels) for row in rows]
+    channel = assembled(responses, table.rows, parser.sympy_symbols)
+    parser.refuse_missing_stars(channel.parameters)
+    for response, place in zip(responses, channel._places):
+        with located(place):
+            laws.require_nonnegative(response, parser.sympy_symbols)
+    return channel
+
+
 def exact_matrix(channel: Channel) -> Array:
     """The matrix of a memoryless channel, at [input, output]."""
     return np.concatenate([response.emits for response in channel.responses])
 
 
-def _read_matrix(parser: Parser, matrix: object, inputs: object, symbols: object) -> Table:
+def _read_matrix(parser: Parser, matrix: object, inputs: object, symbols: object) -> EntryTable:
     names = tables.read_names(inputs, parser.place("inputs"))
     with located(parser.place("channel")):
         table = tables.read_table(matrix, parser.sympy_symbols)
@@ -282,7 +293,7 @@ def _on_same_states(models: Sequence[HMM]) -> list[HMM]:
 def _in_order(model: HMM, names: Names) -> HMM:
     order = [(model.state_names or names).index(name) for name in names]
     matrices, start = model.process.matrices.on_states(order), model.process.given_start
-    labels = Labels(model.name, model.symbols, names)
+    labels = replace(model.process.labels, states=names)
     process = Process(matrices, None if start is None else start[order], labels)
     return hmm.wrapped(process, model.sympy_symbols, pad=model.pad)
 

@@ -16,7 +16,7 @@ import numpy as np
 from hmmsym.algebra import chains
 from hmmsym.algebra.arrays import Array, filled
 from hmmsym.algebra.rational import ONE, ZERO
-from hmmsym.model.alphabets import over, padding_advice
+from hmmsym.model.alphabets import over, padding_advice, renumbered
 from hmmsym.model.channels import Channel, exact_matrix
 from hmmsym.model.matrices import EdgeEmitting, Matrices, StateEmitting
 from hmmsym.model.process import Labels, Process
@@ -31,11 +31,11 @@ def output(source: Process, channel: Channel) -> Process:
     source = _on_inputs(source, channel)
     name = f"{source.name or 'a source'} through {PurePath(channel.name).stem or 'a channel'}"
     symbols = _output_symbols(source, channel)
+    labels = Labels(name, symbols, source.labels.states, source.labels.rescaled or channel.rescaled)
     if channel.is_memoryless and isinstance(source.matrices, StateEmitting):
         matrices = StateEmitting(source.M, source.emits @ exact_matrix(channel))
-        return Process(matrices, source.given_start, Labels(name, symbols, source.labels.states))
-    edges = _pair_edges(source, channel).sum(axis=0)
-    return _on_product(edges, source, channel, Labels(name, symbols))
+        return Process(matrices, source.given_start, labels)
+    return _on_product(_pair_edges(source, channel).sum(axis=0), source, channel, labels)
 
 
 def information(source: Process, channel: Channel) -> Quantity:
@@ -60,6 +60,7 @@ def _on_inputs(source: Process, channel: Channel) -> Process:
     inputs = channel.input_alphabet
     sender, receiver = source.name or "the source", channel.name or "the channel"
     if source.labels.symbols and channel.inputs:
+        source = renumbered(source, channel.inputs)
         emitted = [a for a, states in zip(source.alphabet, source.can_emit.T) if states.any()]
         if strays := [symbol for symbol in emitted if symbol not in inputs]:
             raise InputError(
@@ -109,7 +110,7 @@ def _on_product(edges: Array, source: Process, channel: Channel, labels: Labels)
     """The process with these matrices, on the product states that it can reach."""
     states = tuple(f"{x},{c}" for x, c in product(_states(source), _states(channel.responses[0])))
     is_named = source.labels.states or channel.responses[0].labels.states
-    labels = Labels(labels.name, labels.symbols, states if is_named else None)
+    labels = Labels(labels.name, labels.symbols, states if is_named else None, labels.rescaled)
     matrices = EdgeEmitting(edges)
     whole = Process(matrices, _start(matrices.M, source, channel), labels)
     kept = whole.on_states(whole.reachable)

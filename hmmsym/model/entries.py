@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from flint import fmpq, fmpz
 
 from hmmsym.algebra import syntax
+from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.rational import RationalFunction, Scalar, parameter
 from hmmsym.runtime.errors import HmmsymError, InputError
 
@@ -33,15 +36,50 @@ Key = TypeVar("Key")
 _BLANKS = {"", "-", "—", "?", ".", "#n/a", "<na>"}  # these can be nothing but a missing value
 _DOUBTFUL = {"na", "n/a", "null", "none", "missing"}  # these are arithmetic too
 _NOT_FINITE = {"nan", "inf", "infinity"}
+_FLOAT_DIGITS = 17  # no double needs more significant digits
 MISSING = "it is a missing value. Every probability is needed: write 0 for what never happens"
 
 
 class Entry(NamedTuple):
-    """A value, and what its spelling tells."""
+    """An exact value, with what the user's spelling of it tells."""
 
     value: Scalar
     places: int | None = None  # after the decimal point; None for a fraction or an expression
-    looks_missing: bool = False
+    expression: str = ""  # the text, if it was typed and is not a decimal
+
+    @property
+    def looks_missing(self) -> bool:
+        """Whether it is a word such as NA, which could also be arithmetic in parameters."""
+        return self.expression.lower() in _DOUBTFUL
+
+
+Row: TypeAlias = Sequence[Entry]
+
+
+class FloatRow(Sequence[Entry]):
+    """A row of finite floats, which are made into entries only if someone looks at them singly.
+
+    Its sum, and the row over its sum, need only the `numerators`: each float's shortest decimal,
+    as a whole multiple of 10^−places. That is several times quicker than adding fractions.
+    """
+
+    def __init__(self, floats: Array) -> None:
+        self.floats = floats
+        smallest = np.abs(floats).min(initial=1, where=floats != 0)
+        self.places = _FLOAT_DIGITS - math.floor(math.log10(smallest))
+
+    def __len__(self) -> int:
+        return len(self.floats)
+
+    def __getitem__(self, index: Any) -> Any:
+        return _from_text(str(self.floats[index]))
+
+    @cached_property
+    def numerators(self) -> list[int]:
+        # `tolist` is quick, but would turn float32 into doubles, with other shortest decimals.
+        floats = self.floats.tolist() if self.floats.dtype == float else self.floats
+        shift, exactly = Decimal(self.places), Context(MAX_PREC)
+        return [int(exactly.scaleb(Decimal(str(value)), shift)) for value in floats]
 
 
 @contextmanager
@@ -93,7 +131,7 @@ def _from_text(text: str) -> Entry:
         raise InputError(MISSING)
     if text.lower().lstrip("+-") in _NOT_FINITE:
         raise InputError(f"{text} is not a finite number: a value is missing, or overflowed")
-    return Entry(syntax.value(syntax.parse(text)), looks_missing=text.lower() in _DOUBTFUL)
+    return Entry(syntax.value(syntax.parse(text)), expression=text)
 
 
 def _from_sympy(expression: Any, symbols: Symbols) -> Entry:

@@ -106,7 +106,7 @@ def almost_memoryless(
     own = parser.sympy_symbols
     with located("q"):
         (row,) = tables.read_vector(q, own).with_columns(None, "states").cells
-    law = np.array(laws.law(row, None, "q"), dtype=object)
+    law = np.array(parser.law(row, None, "q"), dtype=object)
     moves = law + _direction(T, len(law), own) * argument(delta, "delta", own)
     return _model(parser, moves, R, start)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import numpy as np
@@ -177,15 +177,21 @@ class HMM:
         >>> hs.binary_symmetric().with_start([1, 0]).start
         Matrix([[1, 0]])
         """
-        parser = Parser(self.name)
+        parser = Parser(self.name, rescaled=self.rescaled)
         law = parser.start(start, self.state_names, self.states)
-        process = parser.checked(self.process.with_start(law))
+        labels = replace(self.process.labels, rescaled=parser.rescaled)
+        process = parser.checked(Process(self.process.matrices, law, labels))
         return wrapped(process, self.sympy_symbols, parser.sympy_symbols, pad=self.pad)
 
     @property
     def name(self) -> str:
         """What messages call the model: its path, if it came from a file."""
         return self.process.name
+
+    @property
+    def rescaled(self) -> bool:
+        """Whether some row was divided by a sum that was not 1, when the model was read."""
+        return self.process.labels.rescaled
 
     @property
     def states(self) -> int:
@@ -300,11 +306,11 @@ class _Hmmlearn(Protocol):
 
 class _PyDTMC(Protocol):
     @property
-    def e(self) -> object: ...
+    def p(self) -> object: ...
 
 
 class _Sofic(Protocol):
-    def to_mealy(self) -> object: ...
+    def stationary_distribution(self) -> object: ...
 
 
 ModelLike: TypeAlias = HMM | _Hmmlearn | _PyDTMC | _Sofic

@@ -1,108 +1,112 @@
 """Checking that rows are probability laws, and mending those that were only rounded."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeAlias
 
-import numpy as np
-from flint import fmpq
+from flint import fmpq, fmpz
 
 from hmmsym.algebra.arrays import Array
-from hmmsym.algebra.rational import ONE, ZERO, RationalFunction, Scalar, parameter, size
+from hmmsym.algebra.rational import ZERO, RationalFunction, Scalar, parameter, size
 from hmmsym.algebra.signs import MOST_DEGREE, MOST_TERMS, Signs
-from hmmsym.model.entries import MISSING, Entry, Symbols, located
+from hmmsym.model.entries import MISSING, FloatRow, Row, Symbols, located
 from hmmsym.model.matrices import StateEmitting
 from hmmsym.model.process import Process
-from hmmsym.model.tables import Names, Table, mention
+from hmmsym.model.tables import Names, mention
 from hmmsym.runtime import wording
 from hmmsym.runtime.errors import InputError, note
+from hmmsym.typeset.decimals import magnitude
 from hmmsym.typeset.exact import show
 
 NOISE = fmpq(1, 10**12)  # a miss this small is mended without a note
 SLACK = fmpq(1, 10**5)  # any row of decimals may miss 1 by this much
 WORST_ROUNDING = fmpq(4, 100)  # and none by more than this
 TINY_PLACES = 4  # what an entry of at most SLACK tells about the rounding of the others
-_MARGINS = {"all", "sum", "total", "totals", "grand total"}  # pandas', R's and spreadsheets'
 
-Row = Sequence[Entry]
+Decimals: TypeAlias = Sequence[tuple[fmpq, int]]  # values, each with its typed number of places
 
 
 def total(row: Row) -> Scalar:
+    if isinstance(row, FloatRow):
+        return fmpq(sum(row.numerators), 10**row.places)
     return sum((entry.value for entry in row), ZERO)
 
 
 def is_zero(row: Row) -> bool:
-    return not any(entry.value for entry in row)
+    return not (row.floats.any() if isinstance(row, FloatRow) else any(e.value for e in row))
+
+
+def is_exact(row: Row) -> bool:
+    """Whether the sum is 1, but for the noise of floating point."""
+    miss = total(row) - 1
+    return isinstance(miss, fmpq) and abs(miss) <= NOISE
 
 
 def sums_to_one(row: Row) -> bool:
-    """Exactly or, in a row of decimals, as nearly as rounding explains."""
+    """Whether the sum is 1 exactly or, in a row of decimals, as nearly as rounding explains."""
     miss = total(row) - 1
-    return isinstance(miss, fmpq) and (not miss or _is_rounding(row, miss))
-
-
-def _is_rounding(row: Row, miss: fmpq) -> bool:
-    decimals = [(v, places) for v, places, _ in row if isinstance(v, fmpq) and places is not None]
-    if len(decimals) < len(row):
+    if not isinstance(miss, fmpq) or abs(miss) > WORST_ROUNDING:
         return False
-    if abs(miss) <= SLACK:
+    if not miss or (isinstance(row, FloatRow) and abs(miss) <= SLACK):
         return True
+    decimals = [(v, places) for v, places, _ in row if isinstance(v, fmpq) and places is not None]
+    return len(decimals) == len(row) and bool(
+        abs(miss) <= max(SLACK, _error_of_places(decimals, miss), _error_of_figures(decimals))
+    )
+
+
+def _error_of_places(decimals: Decimals, miss: fmpq) -> fmpq:
+    """The most that the sum moved, if all entries were rounded at one place, the 2nd or later."""
     # Programs that round to a few places still write a tiny entry in full, as in 1.2346e-12.
     finest = max(min(p, TINY_PLACES) if 0 < value <= SLACK else p for value, p in decimals)
     rounded = [value for value, _ in decimals if value]
     if miss < 0:  # 0.00 may have been rounded down. A plain 0 is exact.
         rounded += [value for value, places in decimals if not value and places >= 2]
-    explained = len(rounded) * fmpq(1, 10) ** finest / 2 if finest >= 2 else ZERO
-    return bool(abs(miss) <= min(explained, WORST_ROUNDING))
+    return len(rounded) * fmpq(1, 10) ** finest / 2 if finest >= 2 else fmpq()
+
+
+def _error_of_figures(decimals: Decimals) -> fmpq:
+    """The most that the sum moved, if all entries were rounded to two or more significant figures.
+
+    It is a little under half a unit for each, since they cannot all have been ties.
+    """
+    leading = [(magnitude(value), places) for value, places in decimals if value > 0]
+    figures = max(first + 1 + places for first, places in leading)
+    # A probability that shows as 1.00 was below 1, where three figures are three places.
+    units = (fmpq(10) ** (min(first, -1) + 1 - figures) for first, _ in leading)
+    return sum(units, fmpq()) * (1 - SLACK) / 2 if figures >= 2 else fmpq()
 
 
 def law(row: Row, columns: Names | None, place: str, rescale: bool = False) -> list[Scalar]:
-    """A probability vector. A row of rounded decimals is rescaled exactly; any row, if asked."""
-    values, mass = [entry.value for entry in row], total(row)
+    """The row as a probability vector. Rounded decimals are rescaled exactly; any row, if asked."""
+    mass = total(row)
     with located(place):
-        for j, value in enumerate(values):
-            if isinstance(value, fmpq) and value < 0:
-                raise InputError(_negative(mention(columns, j), value))
-        if mass == 1:
-            return values
-        if missing := [j for j, entry in enumerate(row) if entry.looks_missing]:
-            raise InputError(f"entry {mention(columns, missing[0])}: {MISSING}")
+        if not isinstance(row, FloatRow) or row.floats.min() < 0:
+            for j, entry in enumerate(row):
+                if isinstance(entry.value, fmpq) and entry.value < 0:
+                    raise InputError(_negative(mention(columns, j), entry.value))
+                if entry.looks_missing and mass != 1:
+                    raise InputError(f"entry {mention(columns, j)}: {MISSING}")
         if not isinstance(mass, fmpq) or not mass:
             raise InputError(f"it sums to {show(mass)}, not 1")
-        if not (rescale or _is_rounding(row, mass - 1)):
+        if not (rescale or mass == 1 or sums_to_one(row)):
             option = wording.either(
                 python="`rescale=True`, in `HMM`, `load` or `as_model`,", command="--rescale"
             )
             raise InputError(
-                f"it sums to {show(mass, decimal=True)}, not 1. "
-                f"{option} divides each row by its sum"
+                f"it sums to {show(mass, decimal=True)}, not 1. {option} divides each row by its "
+                "sum, which is right if the rows hold counts or weights, and none is mistyped"
             )
     if abs(mass - 1) > NOISE and not rescale:
         note(f"{place} sums to {show(mass, decimal=True)}, and was rescaled")
-    scale = ONE / mass
-    return [value * scale for value in values]
+    if isinstance(row, FloatRow):
+        denominator = fmpz(sum(row.numerators))
+        return [fmpq(numerator, denominator) for numerator in row.numerators]
+    return [entry.value if mass == 1 else entry.value / mass for entry in row]
 
 
-def stochastic(table: Table, place: str, rescale: bool, rows_are: str = "hidden states") -> Array:
-    """A matrix whose rows are laws, or all zero. The caller must deal with those."""
-    last_labels = [labels[-1] for labels in (table.rows, table.columns) if labels]
-    margins = [label for label in last_labels if label.lower() in _MARGINS]
-    if margins and _some_row_misses(table):  # rescaling would take them for a state or a symbol
-        raise InputError(f"{place}: {margins[0]!r} looks like totals: remove it, or rename it")
-    if not rescale and all(map(sums_to_one, zip(*table.cells))) and _some_row_misses(table):
-        raise InputError(
-            f"{place}: its columns sum to 1 and its rows do not, so it looks transposed: "
-            f"rows are {rows_are}"
-        )
-    laws = [
-        [ZERO] * table.width
-        if is_zero(row)
-        else law(row, table.columns, f"{place} row {mention(table.rows, i)}", rescale)
-        for i, row in enumerate(table.cells)
-    ]
-    return np.array(laws, dtype=object)
-
-
-def _some_row_misses(table: Table) -> bool:
-    return not all(is_zero(row) or sums_to_one(row) for row in table.cells)
+def are_laws(rows: Iterable[Row]) -> bool:
+    """Whether each row sums to 1, or is all zero."""
+    return all(is_zero(row) or sums_to_one(row) for row in rows)
 
 
 def _negative(column: str, value: Scalar) -> str:

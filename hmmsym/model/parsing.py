@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from hmmsym.algebra import chains
-from hmmsym.algebra.arrays import Array
-from hmmsym.algebra.rational import ONE, ZERO
-from hmmsym.model import laws, tables
-from hmmsym.model.entries import Symbols, located
+from hmmsym.algebra.arrays import Array, filled
+from hmmsym.algebra.rational import ONE, ZERO, Scalar, all_names
+from hmmsym.model import laws, mistakes, tables
+from hmmsym.model.entries import FloatRow, Row, Symbols, located
 from hmmsym.model.matrices import EdgeEmitting, Matrices, StateEmitting
 from hmmsym.model.process import Labels, Process
-from hmmsym.model.tables import Names, Table, is_made_up, mention, some
+from hmmsym.model.tables import EntryTable, Names, is_made_up, mention, some
 from hmmsym.runtime.errors import InputError
 
 _STOPS = "a process that stops has no rate"
@@ -22,16 +22,43 @@ def identity(size: int) -> Array:
     return np.asarray(np.where(np.eye(size, dtype=bool), ONE, ZERO))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Parser:
-    """Reads the parts of one model. `sympy_symbols` gathers those that its entries hold."""
+    """Reads the parts of one model, and gathers what their spelling tells about the whole.
+
+    `sympy_symbols` are the caller's own, from the entries. `rescaled` becomes true once a row is
+    divided by a sum that is not 1. With `trust_names`, pq beside p and q is a parameter.
+    """
 
     name: str = ""
     rescale: bool = False
+    rescaled: bool = False
+    trust_names: bool = False
     sympy_symbols: Symbols = field(default_factory=dict)
+    _typed_names: set[str] = field(default_factory=set)
 
     def place(self, part: str) -> str:
+        """What messages call a part of this model."""
         return f"{self.name}: {part}" if self.name else part
+
+    def law(self, row: Row, columns: Names | None, part: str) -> list[Scalar]:
+        """A row as a probability vector."""
+        law = laws.law(row, columns, self.place(part), self.rescale)
+        self.rescaled |= not laws.is_exact(row)
+        if not isinstance(row, FloatRow):
+            self._typed_names.update(all_names(entry.value for entry in row if entry.expression))
+        return law
+
+    def stochastic(self, table: EntryTable, part: str, rows_are: str = "hidden states") -> Array:
+        """A matrix whose rows are laws, or all zero. The caller must deal with those."""
+        with located(self.place(part)):
+            mistakes.refuse_misread(table, rows_are, rows_may_be_totals=part != "transition")
+        matrix = filled((table.height, table.width), ZERO)
+        for i, row in enumerate(table.cells):
+            if not laws.is_zero(row):
+                law = self.law(row, table.columns, f"{part} row {mention(table.rows, i)}")
+                matrix[i] = np.fromiter(law, object)
+        return matrix
 
     def state_emitting(
         self, transition: object, emission: object, start: object, symbols: object, states: object
@@ -42,17 +69,15 @@ class Parser:
             emitted = _one_row_a_state(tables.read_table(emission, self.sympy_symbols), moves)
         emitted = self.on_symbols(emitted, alphabet)
         matrices = StateEmitting(
-            laws.stochastic(moves, self.place("transition"), self.rescale),
-            laws.stochastic(emitted, self.place("emission"), self.rescale),
+            self.stochastic(moves, "transition"), self.stochastic(emitted, "emission")
         )
-        return self._process(matrices, start, Labels(self.name, emitted.columns, moves.rows))
+        return self._process(matrices, start, emitted.columns, moves.rows)
 
     def chain(self, transition: object, start: object, states: object) -> Process:
         """A Markov chain, whose symbols are its states."""
         moves = self._transition(transition, tables.read_names(states, self.place("states")))
-        M = laws.stochastic(moves, self.place("transition"), self.rescale)
-        labels = Labels(self.name, moves.rows, moves.rows)
-        return self._process(StateEmitting(M, identity(len(M))), start, labels)
+        M = self.stochastic(moves, "transition")
+        return self._process(StateEmitting(M, identity(len(M))), start, moves.rows, moves.rows)
 
     def edge_emitting(
         self, edges: object, start: object, symbols: object, states: object
@@ -66,9 +91,9 @@ class Parser:
         for i in range(size):
             row = [entry for matrix in matrices for entry in matrix.cells[i]]
             if not laws.is_zero(row):
-                place = self.place(f"edges row {mention(names, i)}, over all symbols")
-                G[:, i] = np.reshape(np.array(laws.law(row, None, place, self.rescale)), (-1, size))
-        return self._process(EdgeEmitting(G), start, Labels(self.name, alphabet, names))
+                law = self.law(row, None, f"edges row {mention(names, i)}, over all symbols")
+                G[:, i] = np.reshape(np.array(law), (-1, size))
+        return self._process(EdgeEmitting(G), start, alphabet, names)
 
     def start(self, start: object, states: Names | None, count: int) -> Array | None:
         return None if start is None else self.law_of_states(start, "start", states, count)
@@ -78,10 +103,9 @@ class Parser:
             vector = tables.read_vector(values, self.sympy_symbols).with_columns(states, "states")
             if vector.width != count:
                 raise InputError(f"it has {vector.width} entries for {count} hidden states")
-        law = laws.law(vector.cells[0], states, self.place(part), self.rescale)
-        return np.array(law, dtype=object)
+        return np.array(self.law(vector.cells[0], states, part), dtype=object)
 
-    def on_symbols(self, table: Table, alphabet: Names | None) -> Table:
+    def on_symbols(self, table: EntryTable, alphabet: Names | None) -> EntryTable:
         """A table whose columns are symbols, in the order of `alphabet` if that is given."""
         if alphabet is None:
             return table
@@ -97,16 +121,16 @@ class Parser:
             laws.require_nonnegative(process, self.sympy_symbols)
         return process
 
-    def _transition(self, transition: object, states: Names | None) -> Table:
+    def _transition(self, transition: object, states: Names | None) -> EntryTable:
         with located(self.place("transition")):
-            table = tables.read_table(transition, self.sympy_symbols)
+            table = mistakes.without_totals(tables.read_table(transition, self.sympy_symbols))
             square = _square(table, states or _state_names([table]))
             _require_a_row_for_each_target(table)
             return square
 
     def _edge_tables(
         self, edges: object, alphabet: Names | None, states: Names | None
-    ) -> tuple[Names | None, list[Table]]:
+    ) -> tuple[Names | None, list[EntryTable]]:
         keys, items = tables.labelled_items(edges, "matrices")
         if not items:
             raise InputError("it is empty")
@@ -130,14 +154,25 @@ class Parser:
                     raise InputError("the matrices must be of one size")
         return alphabet, matrices
 
-    def _process(self, matrices: Matrices, start: object, labels: Labels) -> Process:
-        law = self.start(start, labels.states, len(matrices.M))
+    def refuse_missing_stars(self, parameters: Names) -> None:
+        """Raise InputError if a name in the text that was read could be a product of others."""
+        with located(self.name):
+            mistakes.refuse_missing_stars(() if self.trust_names else self._typed_names, parameters)
+
+    def _process(
+        self, matrices: Matrices, start: object, symbols: Names | None, states: Names | None
+    ) -> Process:
+        law = self.start(start, states, len(matrices.M))
+        labels = Labels(self.name, symbols, states, self.rescaled)
         with located(self.name):
             process = _without_unused_states(Process(matrices, law, labels))
+        if not process.parameters:  # `law` has seen every sign
+            return process
+        self.refuse_missing_stars(process.parameters)
         return self.checked(process)
 
 
-def _state_names(matrices: Sequence[Table]) -> Names | None:
+def _state_names(matrices: Sequence[EntryTable]) -> Names | None:
     """The states that label square matrices, in the order of the rows."""
     rows = tables.union(matrix.rows for matrix in matrices)
     columns = tables.union(matrix.columns for matrix in matrices)
@@ -154,18 +189,20 @@ def _state_names(matrices: Sequence[Table]) -> Names | None:
     )
 
 
-def _require_a_row_for_each_target(moves: Table) -> None:
+def _require_a_row_for_each_target(moves: EntryTable) -> None:
     if not moves.rows or not moves.columns or set(moves.rows).isdisjoint(moves.columns):
         return
     columns, rows = zip(moves.columns, moves.transposed.cells), set(moves.rows)
     if strays := [name for name, cells in columns if name not in rows and not laws.is_zero(cells)]:
+        both_count = tables.numbering(moves.rows) and tables.numbering(moves.columns)
+        advice = "If rows and columns are the same states, number them alike. "
         raise InputError(
             f"the column {strays[0]!r} has no row (rows: {some(moves.rows)}). "
-            f"If it is the chance of stopping, {_STOPS}"
+            f"{advice if both_count else ''}If it is the chance of stopping, {_STOPS}"
         )
 
 
-def _square(table: Table, states: Names | None) -> Table:
+def _square(table: EntryTable, states: Names | None) -> EntryTable:
     table = table.with_rows(states, "states").with_columns(states, "states")
     if table.height != table.width:
         shape = f"it has {table.height} rows and {table.width} columns"
@@ -180,7 +217,7 @@ def _square(table: Table, states: Names | None) -> Table:
     return table
 
 
-def _one_row_a_state(emission: Table, transition: Table) -> Table:
+def _one_row_a_state(emission: EntryTable, transition: EntryTable) -> EntryTable:
     states, hint = transition.rows, ". It looks transposed: rows are hidden states"
     named = set(states or ())
     columns_name_them = emission.columns is not None and named == set(emission.columns)

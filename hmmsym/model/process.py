@@ -18,11 +18,15 @@ from hmmsym.runtime.errors import InputError
 
 @dataclass(frozen=True)
 class Labels:
-    """What messages and results call a model, its symbols and its states. None means numbers."""
+    """What messages and results call a model, its symbols and its states. None means numbers.
+
+    `rescaled` records that rows of the user's tables were divided by their sums.
+    """
 
     name: str = ""
     symbols: tuple[str, ...] | None = None
     states: tuple[str, ...] | None = None
+    rescaled: bool = False
 
 
 @dataclass(frozen=True, eq=False)

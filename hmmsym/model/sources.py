@@ -1,18 +1,19 @@
 """The standard sources. An argument left out stays symbolic."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from hmmsym.algebra.arrays import Array, filled
 from hmmsym.algebra.rational import ONE, ZERO, Scalar, parameter
-from hmmsym.model import laws, tables
+from hmmsym.model import tables
 from hmmsym.model.entries import EntryLike, argument, located
 from hmmsym.model.hmm import HMM, wrapped
 from hmmsym.model.matrices import StateEmitting
 from hmmsym.model.parsing import Parser, identity
 from hmmsym.model.process import Labels, Process
-from hmmsym.model.tables import MatrixLike, NamesLike, Table, VectorLike
+from hmmsym.model.tables import EntryTable, MatrixLike, NamesLike, VectorLike
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import InputError
 
@@ -127,7 +128,7 @@ def markov_source(
     if table is None:
         rows = np.array([_free_law(word, size) for word in product(range(size), repeat=order)])
     else:
-        rows = _context_laws(parser.on_symbols(table, names), contexts, size)
+        rows = _context_laws(parser, parser.on_symbols(table, names), contexts, size)
     if order == 0:
         return _source(parser, identity(1), rows, Labels(symbols=names))
     count = len(contexts)
@@ -140,8 +141,9 @@ def markov_source(
 
 def _source(parser: Parser, moves: Array, emits: Array, labels: Labels) -> HMM:
     """A model from exact matrices whose rows are known to sum to 1."""
-    process = parser.checked(Process(StateEmitting(moves, emits), None, labels))
-    return wrapped(process, parser.sympy_symbols)
+    process = Process(StateEmitting(moves, emits), None, replace(labels, rescaled=parser.rescaled))
+    parser.refuse_missing_stars(process.parameters)
+    return wrapped(parser.checked(process), parser.sympy_symbols)
 
 
 def _free_law(context: tuple[int, ...], size: int) -> list[Scalar]:
@@ -153,13 +155,13 @@ def _free_law(context: tuple[int, ...], size: int) -> list[Scalar]:
     return [ONE - sum(rest, ZERO), *rest]
 
 
-def _context_laws(table: Table, contexts: tuple[str, ...], size: int) -> Array:
+def _context_laws(parser: Parser, table: EntryTable, contexts: tuple[str, ...], size: int) -> Array:
     with located("probabilities"):
         table = table.with_rows(contexts, "contexts")
         if (table.height, table.width) != (len(contexts), size):
             raise InputError(f"it must be {len(contexts)} by {size}: a row for each context")
     rows = zip(table.cells, contexts)
-    return np.array([laws.law(row, table.columns, f"probabilities row {c!r}") for row, c in rows])
+    return np.array([parser.law(row, table.columns, f"probabilities row {c!r}") for row, c in rows])
 
 
 def rll(d: int, k: int | None = None, probabilities: VectorLike | None = None) -> HMM:

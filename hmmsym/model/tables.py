@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Protocol, TypeAlias
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.rational import ZERO
-from hmmsym.model.entries import Entry, EntryLike, Symbols, entry, located
+from hmmsym.model.entries import Entry, EntryLike, FloatRow, Row, Symbols, entry, located
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HmmsymError, InputError
 
@@ -34,13 +34,14 @@ NamesLike: TypeAlias = Sequence[str | int] | _Shaped
 Names: TypeAlias = tuple[str, ...]
 
 ABSENT = Entry(ZERO, 0)
+TOOL_PREFIXES = "", "V", "X"  # of the labels that pandas and R make up
 
 
 @dataclass(frozen=True)
-class Table:
+class EntryTable:
     """Entries in rows, and the labels of the rows and columns where they have any."""
 
-    cells: Sequence[Sequence[Entry]]
+    cells: Sequence[Row]
     rows: Names | None = None
     columns: Names | None = None
 
@@ -57,10 +58,10 @@ class Table:
         return np.array([[entry.value for entry in row] for row in self.cells], dtype=object)
 
     @property
-    def transposed(self) -> Table:
-        return Table(list(zip(*self.cells)), self.columns, self.rows)
+    def transposed(self) -> EntryTable:
+        return EntryTable(list(zip(*self.cells)), self.columns, self.rows)
 
-    def with_rows(self, wanted: Names | None, kind: str) -> Table:
+    def with_rows(self, wanted: Names | None, kind: str) -> EntryTable:
         """The rows of these names, in their order. A name that labels no row gets zeros.
 
         Rows without labels of their own stay as they are, and the caller must count them.
@@ -68,7 +69,7 @@ class Table:
         """
         if self.rows is None or is_made_up(self.rows, beside=wanted or ()):
             fits = wanted is not None and len(wanted) == self.height
-            return Table(self.cells, wanted if fits else None, self.columns)
+            return EntryTable(self.cells, wanted if fits else None, self.columns)
         if wanted is None:
             raise InputError(
                 f"it has labels ({some(self.rows)}), and there are no `{kind}` to match them to"
@@ -78,10 +79,17 @@ class Table:
             raise InputError(f"{strays[0]!r} is not one of the {kind} ({some(wanted)})")
         limits.ENTRIES.check(len(wanted) * self.width)
         labelled, zeros = dict(zip(self.rows, self.cells)), [ABSENT] * self.width
-        return Table([labelled.get(name, zeros) for name in wanted], wanted, self.columns)
+        return EntryTable([labelled.get(name, zeros) for name in wanted], wanted, self.columns)
 
-    def with_columns(self, wanted: Names | None, kind: str) -> Table:
+    def with_columns(self, wanted: Names | None, kind: str) -> EntryTable:
+        """The columns of these names, as `with_rows` gives rows."""
+        if self.columns is None:
+            return replace(self, columns=wanted if len(wanted or ()) == self.width else None)
         return self.transposed.with_rows(wanted, kind).transposed
+
+    def without_row(self, i: int) -> EntryTable:
+        labels = self.rows and self.rows[:i] + self.rows[i + 1 :]
+        return EntryTable([*self.cells[:i], *self.cells[i + 1 :]], labels, self.columns)
 
 
 def some(names: Sequence[str]) -> str:
@@ -99,15 +107,24 @@ def union(lists: Iterable[Iterable[str] | None]) -> Names:
     return tuple(dict.fromkeys(chain.from_iterable(names or () for names in lists)))
 
 
+def numbering(labels: Sequence[str]) -> tuple[str, Names] | None:
+    """If the labels only count, from 0 or 1 after one prefix: the prefix, and them in order."""
+    prefix = labels[0].rstrip("0123456789")
+    for first in (0, 1):
+        in_order = tuple(f"{prefix}{first + k}" for k in range(len(labels)))
+        if set(in_order) == set(labels):
+            return prefix, in_order
+    return None
+
+
 def is_made_up(labels: Names, beside: Sequence[str]) -> bool:
     """Whether the labels only count, as those that pandas and R make up do: 0, 1 or V1, V2.
 
     They are true labels if they could refer to the names `beside` them.
     """
-    first = re.fullmatch(r"([VX]?)([01])", labels[0])
-    if not first or any(re.fullmatch(r"[VX]?\d+", name) for name in beside):
+    if any(re.fullmatch(r"[VX]?\d+", name) for name in beside):
         return False
-    return all(label == f"{first[1]}{k}" for k, label in enumerate(labels, int(first[2])))
+    return numbering(labels) in [(prefix, labels) for prefix in TOOL_PREFIXES]
 
 
 def distinct(labels: Iterable[object]) -> Names:
@@ -133,8 +150,8 @@ def read_names(values: object, place: str) -> Names | None:
 
 def listed(values: object, what: str) -> list[object]:
     """The items of a list, an array or a matrix."""
-    if hasattr(values, "toarray") and hasattr(values, "shape"):  # a sparse matrix
-        limits.ENTRIES.check(np.prod(values.shape, dtype=float))
+    limits.ENTRIES.check(np.prod(getattr(values, "shape", ()), dtype=float))
+    if hasattr(values, "toarray"):  # a sparse matrix
         values = values.toarray()
     if isinstance(values, np.ndarray):
         # `tolist` would turn float32 into doubles, which have other shortest decimals.
@@ -162,6 +179,7 @@ def labelled_items(values: Any, what: str) -> tuple[Names | None, list[object]]:
 
 
 def _frame_rows(frame: Any) -> dict[str, dict[str, object]]:
+    limits.ENTRIES.check(frame.size)
     columns = distinct(frame.columns)
     rows = zip(*(column.to_numpy() for _, column in frame.items()))
     return {label: dict(zip(columns, row)) for label, row in zip(distinct(frame.index), rows)}
@@ -171,7 +189,17 @@ def _is_frame(values: object) -> bool:
     return _is_pandas(values) and hasattr(values, "columns")
 
 
-def _read_row(values: object, symbols: Symbols) -> Table:
+def _are_finite_floats(values: object) -> bool:
+    if isinstance(values, list) and set(map(type, values)) == {float}:
+        values = np.array(values)
+    if type(values) is not np.ndarray or values.dtype not in (np.float32, np.float64):
+        return False
+    return values.ndim == 1 and values.size > 0 and bool(np.isfinite(values).all())
+
+
+def _read_row(values: object, symbols: Symbols) -> EntryTable:
+    if _are_finite_floats(values):
+        return EntryTable([FloatRow(np.asarray(values))])
     labels, items = labelled_items(values, "entries")
     row: list[Entry] = []
     for value in items:
@@ -181,10 +209,10 @@ def _read_row(values: object, symbols: Symbols) -> Table:
             typed = f" ({value[:30]!r})" if isinstance(value, str) else ""
             with located(f"entry {mention(labels, len(row))}{typed}"):
                 raise
-    return Table([row], None, labels)
+    return EntryTable([row], None, labels)
 
 
-def read_vector(values: object, symbols: Symbols) -> Table:
+def read_vector(values: object, symbols: Symbols) -> EntryTable:
     """A table of one row, from a list, a dictionary, or a matrix of one row or one column."""
     if not _is_frame(values):
         labels, items = labelled_items(values, "entries")
@@ -198,28 +226,29 @@ def read_vector(values: object, symbols: Symbols) -> Table:
     return table if table.height == 1 else table.transposed
 
 
-def read_table(values: object, symbols: Symbols) -> Table:
+def read_table(values: object, symbols: Symbols) -> EntryTable:
     """A list of rows, an array, a pandas frame, or a dictionary of rows.
 
     A row is a list, or a dictionary in which a missing key means 0.
     """
     labels, items = labelled_items(_frame_rows(values) if _is_frame(values) else values, "rows")
-    rows: list[Table] = []
+    rows: list[EntryTable] = []
     for i, item in enumerate(items):
         with located(f"row {mention(labels, i)}"):
             rows.append(_read_row(item, symbols))
             _require_alike(rows[-1], rows[0], may_be_sparse=labels is not None)
     if rows and rows[0].columns is None:
-        return Table([row.cells[0] for row in rows], labels)
+        return EntryTable([row.cells[0] for row in rows], labels)
     columns = union(row.columns for row in rows)
     limits.ENTRIES.check(len(rows) * len(columns))
     keyed = [dict(zip(row.columns or (), row.cells[0])) for row in rows]
     if not columns:
         raise InputError("it is empty")
-    return Table([[row.get(name, ABSENT) for name in columns] for row in keyed], labels, columns)
+    cells = [[row.get(name, ABSENT) for name in columns] for row in keyed]
+    return EntryTable(cells, labels, columns)
 
 
-def _require_alike(row: Table, first: Table, may_be_sparse: bool) -> None:
+def _require_alike(row: EntryTable, first: EntryTable, may_be_sparse: bool) -> None:
     if (row.columns is None) != (first.columns is None):
         raise InputError("some rows have labels on their entries, and others have none")
     if row.columns is None and row.width != first.width:

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 
 import numpy as np
 import pytest
@@ -209,3 +210,40 @@ def test_what_is_not_read_gets_a_true_message(tmp_path, name, text, cause):
 
 def test_toml_needs_no_suffix(tmp_path):
     assert loaded(tmp_path, CLEAN, "model") == example("p")
+
+
+@pytest.mark.parametrize("name, factors", [("pq", "p*q"), ("qp", "q*p"), ("pqp", "p*q*p")])
+def test_names_run_together_are_refused(tmp_path, name, factors):
+    rows = [[f"1 - {name}", name], ["p", "1 - p"], ["q", "1 - q"]]
+    for table in ({"transition": rows[:2], "emission": rows[1:]}, {"channel": rows}):
+        with pytest.raises(hs.InputError, match=f"Write {re.escape(factors)}"):
+            loaded(tmp_path, json.dumps(table), "m.json")
+
+
+def test_names_that_are_vouched_for_are_kept(tmp_path):
+    a, b, ab = sp.symbols("a b ab")
+    model = hs.iid([a, b, ab, 1 - a - b - ab])
+    hs.save(model, tmp_path / "m.toml")
+    assert hs.load(tmp_path / "m.toml").with_start([1]).parameters == ("a", "ab", "b")
+    saved = hs.entropy_series(model, 0, var="a").to_dict()
+    del saved["inputs"]["models"][0]["parameters"]  # as version 1 saved it
+    assert hs.check_result(saved)
+    with pytest.raises(hs.InputError, match="b is not one of its `parameters`"):
+        loaded(tmp_path, 'parameters = ["a"]\ntransition = [["1 - a", "a"], ["b", "1 - b"]]')
+
+
+def test_a_saved_result_records_rescaling(tmp_path):
+    counts = hs.markov_chain([[8, 2], [7, 13]], rescale=True)
+    clean = hs.markov_chain([[0.8, 0.2], [0.35, 0.65]], rescale=True)
+    noisy = hs.Channel([[9, 1], [1, 9]], rescale=True)
+    with pytest.warns(hs.Note):
+        rounded = hs.iid([0.333, 0.333, 0.333])
+    bursts = hs.gilbert_elliott_channel(0.5, 0.5, 0, 0.5)
+    changed = [counts, counts.with_start([1, 0]), hs.through(counts, bursts), rounded]
+    for model in (*changed, hs.through(clean, noisy)):
+        saved = json.loads(json.dumps(hs.entropy_rate(model, 3).to_dict()))
+        assert saved["inputs"]["models"][0]["rescaled"] is True and hs.check_result(saved)
+    assert "rescaled" not in hs.entropy_rate(clean).to_dict()["inputs"]["models"][0]
+    for part in (counts, noisy, hs.Channel.with_states([counts, clean])):
+        hs.save(part, tmp_path / "m.toml")
+        assert hs.load(tmp_path / "m.toml").rescaled

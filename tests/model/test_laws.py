@@ -78,3 +78,33 @@ def test_provably_negative_entries(value, cause):
 @pytest.mark.parametrize("value", ["1 + a", "a^2", "1/(1 + a^2)", "1 - epsilon", "a^2 - 2"])
 def test_entries_that_can_be_probabilities(value):
     assert hs.binary_symmetric().subs(p=value).transition[0, 1] == sp.sympify(value)
+
+
+@pytest.mark.filterwarnings("ignore::hmmsym.Note")
+@pytest.mark.parametrize("figures", [2, 3, 4, 5])
+def test_rows_rounded_to_significant_figures(figures):
+    rng = np.random.default_rng(figures)
+    for size in [2, 3, 4, 6] * 25:
+        row = [f"{value:#.{figures}g}" for value in rng.dirichlet([0.5] * size)]
+        total = sum(map(Fraction, row))
+        assert hs.iid(row).emission[0] == Fraction(row[0]) / total
+    with pytest.raises(hs.InputError, match="not 1"):
+        hs.iid([0.938, 0.0633])
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_an_array_is_read_as_the_decimals_that_it_prints(kind):
+    rng = np.random.default_rng(0)
+    weights = (rng.random((6, 6)) * 10.0 ** rng.integers(-30, 20, (6, 6))).astype(kind)
+    weights[0, :3] = 0, np.finfo(kind).smallest_subnormal, 1e-5
+    texts = [[str(value) for value in row] for row in weights]
+    assert hs.markov_chain(weights, rescale=True) == hs.markov_chain(texts, rescale=True)
+    with pytest.raises(hs.InputError, match="row 2: entry 1 is negative"):
+        hs.markov_chain(np.array([[0.5, 0.5], [-0.5, 1.5]], dtype=kind))
+
+
+def test_totals_are_no_symbol_and_no_input():
+    with pytest.raises(hs.InputError, match="emission: column 3 looks like totals"):
+        hs.HMM([[1, 2], [2, 1]], [[8, 2, 10], [7, 13, 20]], rescale=True)
+    with pytest.raises(hs.InputError, match="row 3 looks like totals"):
+        hs.Channel([[8, 2], [7, 13], [15, 15]], rescale=True)
