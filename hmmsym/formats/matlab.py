@@ -1,7 +1,9 @@
 """MATLAB's workspaces. Only the variables of the model are read."""
 
+import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 from hmmsym.formats.extras import optional
@@ -21,6 +23,8 @@ _USUAL_PAIRS = (
     ("transhat", "emishat"),
     ("transition", "emission"),
 )
+_STARTS = "start", "startprob", "startprobs"  # these can only be the first state's law
+_MAYBE_STARTS = "prior", "priors", "init", "initial", "initprob", "pi", "pi0", "p0"
 _ROLES = ("transition", "emission", "start")
 _HDF5 = 2  # the major version of a file saved with -v7.3
 
@@ -32,6 +36,8 @@ def read_mat(path: Path, variables: Sequence[str] | None) -> Fields:
         raise InputError("it was saved with -v7.3, which is not read: save it with -v7")
     shapes = {name: shape for name, shape, _ in io.whosmat(path)}
     names = _usual_pair(list(shapes)) if variables is None else _chosen(variables, list(shapes))
+    if len(names) == 2:
+        names += _start(names, shapes, pair_was_named=variables is not None)
     limits.ENTRIES.check(sum(math.prod(shapes[name]) for name in names))
     workspace = io.loadmat(path, variable_names=names)
     fields = {role: workspace[name] for role, name in zip(_ROLES, names)}
@@ -51,27 +57,65 @@ def _chosen(variables: Sequence[str], present: Sequence[str]) -> list[str]:
     return names
 
 
-def _usual_pair(present: Sequence[str]) -> list[str]:
-    def called(usual: str) -> list[str]:
-        return [name for name in present if folded(name).rstrip("0123456789") == usual]
+def _stem(name: str) -> str:
+    return folded(name).rstrip("0123456789")
 
-    pairs = [[m, e] for moves, emits in _USUAL_PAIRS for m in called(moves) for e in called(emits)]
+
+def _go_together(*names: str) -> bool:
+    """Whether variables can be of one model: TRANS1 goes with EMIS1 and EMIS, but not EMIS2."""
+    return len({folded(name).removeprefix(_stem(name)) for name in names} - {""}) <= 1
+
+
+def _usual_pair(present: Sequence[str]) -> list[str]:
+    """The names of the transition and emission matrices, if just one pair has usual names."""
+    usual = [name for name in present if any(_stem(name) in pair for pair in _USUAL_PAIRS)]
+    pairs = [
+        [moves, emits]
+        for moves, emits in product(usual, repeat=2)
+        if (_stem(moves), _stem(emits)) in _USUAL_PAIRS and _go_together(moves, emits)
+    ]
     if len(pairs) == 1:
         return pairs[0]
     if not pairs:
         raise InputError(
-            "it has no matrices under the usual names, such as TRANS and EMIS or estTR and estE "
-            f"(variables: {tables.some(present) or 'none'}). Name them, as in {_choice('A', 'B')}"
+            "it has no pair of matrices under the usual names, such as TRANS and EMIS or estTR "
+            f"and estE (variables: {tables.some(present) or 'none'}). "
+            f"Name them, as in {_choice('A', 'B')}"
         )
     moves, emits = (tables.some(tables.union([side])) for side in zip(*pairs))
+    example = min(pairs, key=lambda pair: pair[0][-1].isdigit() != pair[1][-1].isdigit())
     raise InputError(
         f"it holds more than one model (transition: {moves}; emission: {emits}). "
-        f"Choose one, as in {_choice(*pairs[0])}"
+        f"Choose one, as in {_choice(*example)}"
     )
 
 
-def _choice(transition: str, emission: str) -> str:
+def _start(
+    pair: Sequence[str], shapes: Mapping[str, tuple[int, ...]], pair_was_named: bool
+) -> list[str]:
+    """The name of the variable that holds the pair's start, in a list that is empty if none does.
+
+    Where a variable may or may not be the start, the user must say.
+    """
+    states = shapes[pair[0]][0]
+    vectors = [name for name, shape in shapes.items() if sorted(shape) == [1, states]]
+    sure = [name for name in vectors if _stem(name) in _STARTS and _go_together(*pair, name)]
+    numbered = [name for name in sure if name[-1].isdigit()]
+    sure = numbered if numbered and pair[0][-1].isdigit() else sure
+    if len(sure) == 1 and (pair[0][-1].isdigit() or not numbered):
+        return sure
+    doubtful = [name for name in shapes if _stem(name) in _STARTS and name not in vectors]
+    doubtful += [name for name in vectors if {folded(name), _stem(name)} & {*_MAYBE_STARTS}]
+    if pair_was_named or not (sure or doubtful):
+        return []
+    name = (sure or doubtful)[0]
+    raise InputError(
+        f"{name} may be the law of the first state. If so, give {_choice(*pair, name)}. "
+        f"If the chain moves from state 1 before it emits, as in MATLAB, give {_choice(*pair)}"
+    )
+
+
+def _choice(*names: str) -> str:
     return wording.either(
-        python=f'`variables=["{transition}", "{emission}"]`',
-        command=f"--variables {transition},{emission}",
+        python=f"`variables={json.dumps(names)}`", command=f"--variables {','.join(names)}"
     )

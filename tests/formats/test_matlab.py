@@ -51,3 +51,25 @@ def test_the_newest_format_is_named(tmp_path):
     (tmp_path / "new.mat").write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
     with pytest.raises(hs.InputError, match="save it with -v7"):
         hs.load(tmp_path / "new.mat")
+
+
+def test_a_start_is_read(tmp_path):
+    started = MODEL.with_start([0, 1])
+    assert hs.load(saved(tmp_path, transition=MOVES, emission=EMITS, start=[0, 1])) == started
+    path = saved(tmp_path, TRANS1=MOVES, EMIS1=EMITS, start1=[0, 1], start2=[1, 0])
+    assert hs.load(path) == hs.load(path, variables=["TRANS1", "EMIS1"]) == started
+
+
+@pytest.mark.parametrize("name, value", [("prior", [0, 1]), ("pi0", [0, 1]), ("start", 2)])
+def test_the_user_says_whether_a_variable_is_the_start(tmp_path, name, value):
+    path = saved(tmp_path, TRANS=MOVES, EMIS=EMITS, **{name: value})
+    with pytest.raises(hs.InputError, match=f"{name} may be the law of the first state"):
+        hs.load(path)
+    assert hs.load(path, variables=["TRANS", "EMIS"]) == MODEL
+
+
+def test_matrices_of_different_models_are_not_paired(tmp_path):
+    with pytest.raises(hs.InputError, match=r"no pair .*TRANS1, EMIS2"):
+        hs.load(saved(tmp_path, TRANS1=MOVES, EMIS2=EMITS))
+    with pytest.raises(hs.InputError, match=r'"TRANS1", "EMIS1"'):
+        hs.load(saved(tmp_path, TRANS1=MOVES, EMIS2=EMITS, TRANS2=MOVES, EMIS1=EMITS))
