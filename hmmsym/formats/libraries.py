@@ -7,18 +7,19 @@ import numbers
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.rational import ONE
 from hmmsym.formats.extras import optional
-from hmmsym.formats.keys import Fields, model_from_table
+from hmmsym.formats.keys import Fields, channel_from_table, model_from_table
 from hmmsym.model.channels import Channel
 from hmmsym.model.hmm import HMM, ModelLike, wrapped
 from hmmsym.model.matrices import EdgeEmitting
-from hmmsym.runtime.errors import InputError
+from hmmsym.runtime import limits
+from hmmsym.runtime.errors import InputError, note
 
 if TYPE_CHECKING:
     from hmmlearn.hmm import CategoricalHMM
@@ -57,17 +58,46 @@ def as_model(model: ModelLike, *, rescale: bool = False, pad: bool = False) -> H
     return model_from_table(_fields(model), rescale=rescale, pad=pad)
 
 
+class _Transducer(Protocol):
+    def transduce(self, word: Any) -> object: ...
+
+
+ChannelLike: TypeAlias = Channel | _Transducer
+"""A `Channel`, or a transducer of sofic."""
+
+
+def is_channel(value: object) -> bool:
+    """Whether `as_channel` is the function for this value."""
+    return isinstance(value, Channel) or "Transducer" in _classes(value, "sofic")
+
+
+def as_channel(channel: ChannelLike) -> Channel:
+    """A `Channel` as it is, or one made from a Mealy or Moore transducer of sofic."""
+    if isinstance(channel, Channel):
+        return channel
+    if not is_channel(channel):
+        raise InputError(
+            f"expected a Channel, or a transducer of sofic, not {type(channel).__name__}. "
+            "Build one with hmmsym.Channel, or read its file with hmmsym.load"
+        )
+    return channel_from_table(_from_sofic_transducer(channel), "")
+
+
 def _classes(model: object, library: str) -> set[str]:
     """The names of the library's own classes that the model derives from."""
     bases = type(model).__mro__
     return {base.__name__ for base in bases if base.__module__.partition(".")[0] == library}
 
 
-def _fields(model: object) -> Fields:
+def _fields(model: Any) -> Fields:
     if _classes(model, "hmmlearn"):
         return _from_hmmlearn(model)
     if "HiddenMarkovModel" in _classes(model, "pydtmc"):
         return _from_pydtmc(model)
+    if "MarkovChain" in _classes(model, "pydtmc"):
+        return {"transition": model.p, "states": _unless_made_up(model.states, "")}
+    if "MarkovChain" in _classes(model, "sofic"):
+        return _from_sofic_chain(model)
     if "MooreHMM" in _classes(model, "sofic"):
         return _from_sofic_moore(model)
     if _classes(model, "sofic") and hasattr(model, "to_mealy"):
@@ -78,7 +108,7 @@ def _fields(model: object) -> Fields:
 def _not_a_model(value: object) -> str:
     if isinstance(value, numbers.Number):
         return f"expected a model, not the number {value}"
-    if isinstance(value, Channel):
+    if is_channel(value):
         return "expected a model, not a channel. hmmsym.through(source, channel) gives its output"
     problem = (
         f"expected an HMM, or a model of hmmlearn, PyDTMC or sofic, not {type(value).__name__}"
@@ -109,7 +139,7 @@ def _from_hmmlearn(model: Any) -> Fields:
 
 
 def _from_pydtmc(model: Any) -> Fields:
-    """It stores no start, and simulates from a uniform one."""
+    """The keys of a hidden model. PyDTMC stores no start, and simulates from a uniform one."""
     return {
         "transition": model.p,
         "emission": model.e,
@@ -124,54 +154,103 @@ def _unless_made_up(labels: Sequence[str], prefix: str) -> Sequence[str] | None:
     return None if list(labels) == made_up else labels
 
 
+def _from_sofic_chain(model: Any) -> Fields:
+    states = _sofic_states(model, matrices=1)
+    return _sofic_fields(model) | {"transition": _sofic_matrix(model.transitions(), states)}
+
+
 def _from_sofic_moore(model: Any) -> Fields:
-    """Its two matrices are kept apart, as sofic would multiply them in floats."""
-    states = list(model.states())
-    emitted = [model.graph.state_attrs(state).get("emission_dist") or {} for state in states]
-    symbols = _sofic_alphabet(model, (symbol for law in emitted for symbol in law))
-    return _sofic_fields(model, symbols) | {
-        "transition": _sofic_matrix(model.transitions(), states),
-        "emission": [[law.get(symbol, 0) for symbol in symbols] for law in emitted],
-    }
+    """The keys of a state-emitting model. sofic itself would multiply the matrices in floats."""
+    emitted = [model.graph.state_attrs(s).get("emission_dist") or {} for s in model.states()]
+    symbols = _in_order(model.observation_alphabet, *emitted)
+    limits.ENTRIES.check(len(emitted) * (len(emitted) + len(symbols)))
+    emission = [[law.get(symbol, 0) for symbol in symbols] for law in emitted]
+    return _from_sofic_chain(model) | {"emission": emission, "symbols": list(map(str, symbols))}
 
 
 def _from_sofic_mealy(model: Any) -> Fields:
-    states, moves = list(model.states()), defaultdict(list)
+    moves = defaultdict(list)
     for move in model.transitions():
         moves[move.data["emission"]].append(move)
-    symbols = _sofic_alphabet(model, moves)
+    symbols = _in_order(model.observation_alphabet, moves)
+    states = _sofic_states(model, matrices=len(symbols))
     edges = [_sofic_matrix(moves[symbol], states) for symbol in symbols]
-    return _sofic_fields(model, symbols) | {"edges": edges}
+    return _sofic_fields(model) | {"edges": edges, "symbols": list(map(str, symbols))}
 
 
-def _sofic_alphabet(model: Any, used: Iterable[Hashable]) -> list[Hashable]:
-    """The declared symbols, used or not. sofic keeps no order, so they are sorted."""
+def _from_sofic_transducer(machine: Any) -> Fields:
+    """The keys of a channel with states. A Moore machine emits the output of the state it enters.
+
+    As in sofic, a move without a probability is certain, the initial states are equally likely,
+    and an input that a state has no move for leads to a state that emits "?" for ever.
+    """
+    if hasattr(machine, "semiring"):
+        raise InputError("a weighted transducer is no channel: give a MealyMachine with `prob`")
+    first = list(machine.initial_states or machine.states())
+    start = getattr(machine, "initial_distribution", None) or dict.fromkeys(first, ONE / len(first))
+    if hasattr(machine, "complete") and not machine.is_complete():
+        note("the transducer lacks a move for some input, after which it emits '?' for ever")
+        machine = machine.complete()
+    is_moore, (inputs, outputs) = hasattr(machine, "set_output"), machine.alphabets()
+    if is_moore:
+        outputs |= {machine.graph.state_attrs(s).get("output") for s in machine.states()} - {None}
+    moves = defaultdict(list)
+    for move in machine.transitions():
+        output = (machine.graph.state_attrs(move.target) if is_moore else move.data).get("output")
+        if move.data.get("symbol") not in inputs or output not in outputs or type(output) is object:
+            raise InputError("a channel takes one symbol and gives one at each move: no EPSILON")
+        moves[move.data["symbol"], output].append(move)
+    states, symbols = _sofic_states(machine, len(inputs) * len(outputs)), _in_order(outputs)
+    models = {
+        str(a): {
+            "edges": [_sofic_matrix(moves[a, y], states, unmarked=1) for y in symbols],
+            "symbols": list(map(str, symbols)),
+            "states": _sofic_names(states),
+        }
+        for a in _in_order(inputs)
+    }
+    return {"input": models, "start": [start.get(state, 0) for state in states]}
+
+
+def _sofic_states(model: Any, matrices: int) -> list[Hashable]:
+    """The states, if so many dense matrices on them are within the limit on entries."""
+    states = list(model.states())
+    limits.ENTRIES.check(matrices * len(states) ** 2)
+    return states
+
+
+def _in_order(*alphabets: Iterable[Hashable]) -> list[Hashable]:
+    """The symbols of all the alphabets, sorted, since sofic keeps no order."""
 
     def order(symbol: Hashable) -> tuple[float, str]:
         return (int(symbol) if isinstance(symbol, numbers.Integral) else np.inf, str(symbol))
 
-    return sorted({*model.observation_alphabet, *used}, key=order)
+    return sorted(set().union(*alphabets), key=order)
 
 
-def _sofic_fields(model: Any, symbols: Sequence[Hashable]) -> Fields:
-    states, start = list(model.states()), model.initial_distribution
+def _sofic_names(states: Sequence[Hashable]) -> list[str] | None:
     names = list(map(str, states))
-    return {
-        "states": names if len(set(names)) == len(names) else None,
-        "symbols": list(map(str, symbols)),
-        "start": [start.get(state, 0) for state in states] if start else None,
-    }
+    return names if len(set(names)) == len(names) else None
 
 
-def _sofic_matrix(moves: Iterable[Any], states: Sequence[Hashable]) -> list[list[object]]:
+def _sofic_fields(model: Any) -> Fields:
+    states, start = list(model.states()), model.initial_distribution
+    law = [start.get(state, 0) for state in states] if start else None
+    return {"states": _sofic_names(states), "start": law}
+
+
+def _sofic_matrix(
+    moves: Iterable[Any], states: Sequence[Hashable], unmarked: int = 0
+) -> list[list[object]]:
+    """The moves' probabilities, with parallel ones added. `unmarked` stands for a missing one."""
     parallel = defaultdict(list)
     for move in moves:
-        parallel[move.source, move.target].append(move.data.get("prob", 0))
+        parallel[move.source, move.target].append(move.data.get("prob", unmarked))
     return [[_exact_sum(parallel.get((a, b), [0])) for b in states] for a in states]
 
 
 def _exact_sum(values: Sequence[Any]) -> object:
-    """Floats are added as the decimals that they mean."""
+    """The sum, in which floats count as their shortest decimals."""
     if not all(isinstance(value, float) for value in values):
         return sum(values)
     with decimal.localcontext(prec=decimal.MAX_PREC):

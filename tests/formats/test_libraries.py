@@ -4,6 +4,7 @@ import sympy as sp
 from helpers import example, sparse
 
 import hmmsym as hs
+from hmmsym.formats.libraries import as_channel
 
 
 def test_hmmlearn():
@@ -103,3 +104,64 @@ def test_sofic_keeps_its_unused_symbols():
 def test_what_is_no_model(value, cause):
     with pytest.raises(hs.InputError, match=cause):
         hs.as_model(value)
+
+
+def test_a_markov_chain_of_pydtmc():
+    kind, moves = pytest.importorskip("pydtmc").MarkovChain, np.array([[0.8, 0.2], [0.35, 0.65]])
+    assert hs.as_model(kind(moves)) == hs.markov_chain(moves)
+    assert hs.as_model(kind(moves, ["a", "b"])) == hs.markov_chain(moves, states=["a", "b"])
+
+
+def test_a_markov_chain_of_sofic():
+    theirs = pytest.importorskip("sofic.generators.markov").MarkovChain(
+        initial_distribution={"b": 1.0}
+    )
+    for state in "ab":
+        theirs.graph.add_state(state)
+    for move in (("a", "a", 0.8), ("a", "b", 0.2), ("b", "a", 1)):
+        theirs.add_transition(*move)
+    assert hs.as_model(theirs) == hs.markov_chain([[0.8, 0.2], [1, 0]], [0, 1], states=["a", "b"])
+
+
+@pytest.mark.filterwarnings("ignore::hmmsym.Note")
+@pytest.mark.parametrize("name", ["BinaryChannel", "RCT", "Delay", "Parity", "GMtoEven"])
+def test_transducers_of_sofic_give_the_words_that_sofic_does(name):
+    processes = pytest.importorskip("sofic.examples.processes")
+    machine = getattr(processes, name)(*([0.25, 0.125] if name == "BinaryChannel" else []))
+    source = processes.GoldenMean()
+    theirs = machine.transduce_generator(source).words_of_length(4)
+    ours = hs.through(source, as_channel(machine))
+    for word, probability in theirs.items():
+        assert float(hs.word_probability(ours, list(map(str, word)))) == pytest.approx(probability)
+
+
+def test_moore_transducers_and_empty_moves():
+    transducers = pytest.importorskip("sofic.automata.transducers")
+    moore = transducers.MooreMachine(initial_states=frozenset("a"))
+    for state, output in (("a", 1), ("b", 0)):
+        moore.graph.add_state(state)
+        moore.set_output(state, output)
+    for state in "ab":
+        moore.add_transition(state, "a", 0)
+        moore.add_transition(state, "b", 1)
+    flipped = hs.through(hs.iid([0.25, 0.75]), as_channel(moore))
+    assert hs.word_probability(flipped, [1, 1, 0]) == sp.Rational(3, 64)
+    deleting = transducers.MealyMachine()
+    deleting.graph.add_state("a")
+    deleting.add_transition("a", "a", 0, transducers.EPSILON)
+    with pytest.raises(hs.InputError, match="EPSILON"):
+        as_channel(deleting)
+    with pytest.raises(hs.InputError, match="not a channel"):
+        hs.as_model(moore)
+
+
+def test_the_limit_on_entries_comes_before_conversion():
+    theirs = pytest.importorskip("sofic.generators.markov").MarkovChain()
+    for state in range(20_000):
+        theirs.graph.add_state(state)
+    with pytest.raises(hs.LimitError, match="400,000,000"):
+        hs.as_model(theirs)
+    huge = pytest.importorskip("hmmlearn.hmm").CategoricalHMM(20_000)
+    huge.transmat_ = huge.emissionprob_ = np.broadcast_to(1 / 20_000, (20_000, 20_000))
+    with pytest.raises(hs.LimitError, match="400,000,000"):
+        hs.as_model(huge)
