@@ -1,11 +1,13 @@
 """Reading and writing the files of models and channels. The suffix says which format one has."""
 
+import re
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from hmmsym.formats import keys, markup
-from hmmsym.formats.libraries import as_model
+from hmmsym.formats.libraries import ChannelLike, as_channel, as_model, is_channel
 from hmmsym.formats.matlab import read_mat
 from hmmsym.formats.npz import read_npz
 from hmmsym.formats.spreadsheet import read_csv
@@ -16,16 +18,27 @@ from hmmsym.runtime import limits, wording
 from hmmsym.runtime.errors import HmmsymError, InputError, LimitError
 from hmmsym.runtime.writing import write
 
+_KEY = re.compile(r"^\s*[\w.\"]+\s*=\s*[\[{]", re.MULTILINE)
+
+
+def _read_plain_text(source: str) -> object:
+    """TOML if some line sets a key to a list or a table, and otherwise a table of numbers."""
+    return markup.read_toml(source) if _KEY.search(source) else read_csv(source)
+
+
 _TEXT_READERS = {
     ".toml": markup.read_toml,
     ".json": markup.read_json,
     ".csv": read_csv,
     ".tsv": read_csv,
+    ".tab": read_csv,
+    ".txt": _read_plain_text,
+    ".dat": _read_plain_text,
 }
 _WRITERS = {".toml": markup.as_toml, ".json": markup.as_json}
 _UNKNOWN_FORMAT = (
     "its format is not one that is read. Those are TOML (.toml), JSON (.json), "
-    "CSV (.csv, .tsv), MATLAB (.mat) and NumPy (.npz)"
+    "CSV (.csv, .tsv, .txt), MATLAB (.mat) and NumPy (.npz)"
 )
 
 
@@ -78,7 +91,7 @@ def load(
     Parameters
     ----------
     path : str or path
-        A .toml, .json, .csv, .tsv, .mat or .npz file. Any other is tried as TOML.
+        A .toml, .json, .csv, .tsv, .txt, .mat or .npz file. Any other is tried as TOML.
     rescale : bool
         Divide each row of numbers by its sum, however far that is from 1.
     pad : bool
@@ -107,7 +120,7 @@ def load(
     return keys.from_table(read(Path(path), variables), str(path), rescale=rescale, pad=pad)
 
 
-def save(model: ModelLike | Channel, path: str | PathLike[str]) -> None:
+def save(model: ModelLike | ChannelLike, path: str | PathLike[str]) -> None:
     """Write a file that loads as an equal model or channel, with the same labels.
 
     Parameters
@@ -129,7 +142,8 @@ def save(model: ModelLike | Channel, path: str | PathLike[str]) -> None:
     ...     hs.load(f"{folder}/erasure.toml") == hs.erasure()
     True
     """
-    table = keys.to_table(model if isinstance(model, Channel) else as_model(model))
+    given: Any = model
+    table = keys.to_table(as_channel(given) if is_channel(given) else as_model(given))
     suffix = Path(path).suffix.lower()
     if suffix not in _WRITERS:
         raise InputError("models are saved as .toml or .json, which hold exact entries")

@@ -5,10 +5,12 @@ import io
 import re
 import statistics
 from collections.abc import Sequence
+from itertools import pairwise, zip_longest
 
 from hmmsym.algebra import syntax
+from hmmsym.algebra.rational import all_names
 from hmmsym.formats.keys import Fields
-from hmmsym.model import entries, tables
+from hmmsym.model import entries, laws, mistakes, tables
 from hmmsym.runtime.errors import HmmsymError, InputError
 
 _SEPARATORS = ("\t", ";", ",", "|")
@@ -21,10 +23,15 @@ Rows = list[list[str]]
 
 
 def read_csv(source: str) -> Fields:
-    """The table may have labels above it, to its left, both or neither."""
+    """The keys of the chain. Its table may have labels above it, beside it, both or neither."""
     rows = _table_only(_split(source))
     if not rows:
         raise InputError("it holds no table")
+    if (matched := _matched_by_name(rows)) is None:
+        _refuse_lookalikes(rows)
+    rows = matched or _without_remarks(rows)
+    if _is_counts_with_totals(rows):
+        return {"transition": rows}
     header, body = (rows[0], rows[1:]) if _has_header(rows) else (None, rows)
     if ragged := [row for row in body if len(row) != len(body[0])]:
         raise InputError(
@@ -39,6 +46,105 @@ def read_csv(source: str) -> Fields:
     else:
         labels = None
     return {"transition": _labelled(_with_points(body), labels, header)}
+
+
+def _columns(rows: Rows) -> Rows:
+    return [list(column) for column in zip_longest(*rows, fillvalue="")]
+
+
+def _rows(columns: Rows) -> Rows:
+    return [list(row) for row in zip(*columns)]
+
+
+def _holds_numbers(cells: Sequence[str]) -> bool:
+    return any(map(_is_number, cells))
+
+
+def _matched_by_name(rows: Rows) -> Rows | None:
+    """If some column repeats names in the first row, the table with that column at its left.
+
+    Of the columns that no row is named for, only those stay that may belong to the model: remarks
+    and row numbers go, and so does everything else if the named columns hold laws already.
+    """
+    if len(rows) < 3 or _is_law(rows[0]):
+        return None
+    columns = _columns(rows)
+    for j, (corner, *labels) in enumerate(columns):
+        others, names = columns[:j] + columns[j + 1 :], {label.casefold() for label in labels}
+        named = [column for column in others if column[0].casefold() in names - {""}]
+        if len(named) == len(labels) == len(names) and not _is_number(corner):
+            break
+    else:
+        return None
+    if any(len(row) <= max(map(columns.index, named)) for row in rows):
+        return None  # a row is cut short, or the header lacks its corner
+    numbers = [
+        column
+        for column in others
+        if column not in named and column[0] and _holds_numbers(column[1:])
+    ]
+    complete = _are_laws(_rows(named)[1:]) and not _are_laws(_rows(named + numbers)[1:])
+    return _rows([["", *labels], *named, *([] if complete else numbers)])
+
+
+def _without_remarks(rows: Rows) -> Rows:
+    """The table without its columns of text, but for one of labels, which moves to the left.
+
+    Text is left where it is if it may be entries: if there are too few columns of numbers.
+    """
+    columns = _columns(rows)
+    numbers = [column for column in columns if _holds_numbers(column[1:])]
+    texts = [column for column in columns if column not in numbers]
+    has_entries = any(_is_law(row[skip:], symbolic=True) for row in rows for skip in (0, 1))
+    if len(numbers) < max(2, len(rows) - 1) or texts in ([], columns[:1]) or has_entries:
+        return rows
+    header = tuple(column[0] for column in numbers)
+    is_named = not _holds_numbers(header) and not tables.is_made_up(header, beside=())
+    candidates = [column for column in texts if column is columns[0] or not is_named]
+    labels = [column for column in candidates if _could_be_labels(column[-len(numbers) :])]
+    return _rows(labels[:1] + numbers)
+
+
+def _refuse_lookalikes(rows: Rows) -> None:
+    """Raise InputError for whole numbers that rescaling would take for counts, and may be names."""
+    advice = "If it is a matrix, give its rows and columns names, and leave the corner empty"
+    if _lists_moves(rows):
+        raise InputError(
+            "it looks like a list of moves, each with two states and a weight. Save it as a "
+            f"matrix, with a row for each state that is left. {advice}"
+        )
+    above, beside = rows[0][1:], [row[0] for row in rows[1:]]
+    if len(above) > 1 and above == beside and tables.numbering(above) and not _are_laws(rows):
+        raise InputError(f"its first row and column could be labels or counts. {advice}")
+
+
+def _is_counts_with_totals(rows: Rows) -> bool:
+    """Whether a line of whole numbers too many is totals, and so no first line is labels."""
+    if not all(cell.isdecimal() for row in rows for cell in row) or len({*map(len, rows)}) > 1:
+        return False
+    if tables.numbering(rows[0] if len(rows) > len(rows[0]) else _columns(rows)[0]):
+        return False
+    table = tables.read_table(rows, {})
+    return mistakes.without_totals(table) is not table
+
+
+def _lists_moves(rows: Rows) -> bool:
+    """Whether two adjacent columns are the ends of different moves, and the others are weights."""
+    body = rows if _is_number(rows[0][-1]) else rows[1:]
+    columns = _columns(body)
+    if len(columns) not in (3, 4) or _are_laws(body) or _are_laws([row[1:] for row in body]):
+        return False
+    for j, (sources, targets) in enumerate(pairwise(columns)):
+        weights = [cell for column in columns[j + 2 :] or columns[:j] for cell in column]
+        if (
+            _could_be_labels([*{*sources}])
+            and {*targets} <= {*sources}
+            and len({*zip(sources, targets)}) == len(body) > 1
+            and all(map(_is_number, weights))
+            and ("0" not in weights or len({*sources}) ** 2 == len(body))
+        ):
+            return True
+    return False
 
 
 def _labelled(body: Rows, labels: tables.Names | None, header: Sequence[str] | None) -> object:
@@ -71,7 +177,7 @@ def _split(source: str) -> Rows:
 
 
 def _table_only(rows: Rows) -> Rows:
-    """Without empty rows and columns, or lines of text above and below."""
+    """The cells without empty rows and columns, or lines of text above and below."""
     rows = [row for row in rows if any(row)]
     inside = [i for i, row in enumerate(rows) if not _is_remark(row)]
     rows = rows[inside[0] : inside[-1] + 1] if inside else []
@@ -95,11 +201,17 @@ def _could_be_labels(cells: Sequence[str]) -> bool:
     return are_names and len(set(cells)) == len(cells)
 
 
-def _is_law(cells: Sequence[str]) -> bool:
+def _is_law(cells: Sequence[str], symbolic: bool = False) -> bool:
+    """Whether the cells are entries that sum to 1; if `symbolic`, with a parameter among them."""
     try:
-        return bool(sum(entries.entry(cell, {}).value for cell in cells) == 1)
+        row = [entries.entry(_with_point(cell), {}) for cell in cells]
     except HmmsymError:
         return False
+    return laws.sums_to_one(row) and (not symbolic or bool(all_names(e.value for e in row)))
+
+
+def _are_laws(rows: Rows) -> bool:
+    return all(map(_is_law, rows))
 
 
 def _has_header(rows: Rows) -> bool:

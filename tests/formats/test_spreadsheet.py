@@ -93,3 +93,90 @@ def test_fuzzed_tables_give_a_model_or_our_error(tmp_path):
         except hs.HmmsymError as error:
             assert "cannot be read" not in str(error), text
     assert built > 5
+
+
+@pytest.mark.parametrize("rescale", [False, True])
+@pytest.mark.parametrize(
+    "text, names",
+    [
+        (",calm,busy,Row sum\ncalm,0.8,0.2,1\nbusy,0.35,0.65,1\n", WORDS),
+        (",Σ,calm,busy\ncalm,100%,80%,20%\nbusy,100%,35%,65%\n", WORDS),
+        ("0.8,0.2,1\n0.35,0.65,1\n", None),
+        ("calm,0.8,0.2,1.0\nbusy,0.35,0.65,1.0\n", WORDS),
+        ("0.8,0.2\n0.35,0.65\n1.15,0.85\n", None),
+        (",calm,busy,n\ncalm,0.8,0.2,120\nbusy,0.35,0.65,40\n", WORDS),
+        (",calm,busy,note\ncalm,0.8,0.2,as in 2019\nbusy,0.35,0.65,\n", WORDS),
+        (",calm,busy\ncalm,0.8,0.2\nbusy,0.35,0.65,a guess\n", WORDS),
+        ("calm,busy,note\n0.8,0.2,fine\n0.35,0.65,rough\n", WORDS),
+        ("calm,0.8,0.2,fine\nbusy,0.35,0.65,\n", WORDS),
+        ("0.8,0.2,\n0.35,0.65,a guess\n", None),
+        ("busy,calm,from\n0.2,0.8,calm\n0.65,0.35,busy\n", WORDS),
+        ("calm,from,busy\n0.8,calm,0.2\n0.35,busy,0.65\n", WORDS),
+        (",from,calm,busy\n0,calm,0.8,0.2\n1,busy,0.35,0.65\n", WORDS),
+        ("0.8,0.2,calm\n0.35,0.65,busy\n", WORDS),
+        ("0,1,from\n0.35,0.65,1\n0.8,0.2,0\n", ("0", "1")),
+    ],
+)
+def test_columns_that_are_no_states(tmp_path, text, names, rescale):
+    chain, clean = loaded(tmp_path, text, rescale), hs.markov_chain(MATRIX, states=names)
+    assert set(chain.alphabet) == set(clean.alphabet) and hs.kl_rate(chain, clean).expr == 0
+
+
+@pytest.mark.parametrize(
+    "text", ["8,2,10\n7,13,20\n", "8,2\n7,13\n15,15\n", "80,20,100\n35,65,100"]
+)
+def test_totals_of_counts_that_cannot_be_a_state(tmp_path, text):
+    assert loaded(tmp_path, text, rescale=True) == hs.markov_chain(MATRIX)
+
+
+@pytest.mark.parametrize("rescale", [False, True])
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        (";ja;nein;Summe\nja;8;2;10\nnein;7;13;20\nSumme;15;15;30\n", "'Summe' looks like totals"),
+        ("8,2,10\n7,13,20\n15,15,30\n", "column 3 looks like totals"),
+        ("30,15,15\n10,8,2\n20,7,13\n", "column 1 looks like totals"),
+        ("80,20,100\n33,66,100\n62,38,100\n", "looks like totals"),
+        ("0.33,0.33,0.67\n0.11,0.22,0.33\n0.44,0.56,1\n", "looks like totals"),
+        ("0.8,0.35\n0.2,0.65\n", "columns sum to 1 .* transposed"),
+        ("80,35\n20,65\n", "columns sum to 100 .* transposed"),
+        ("0.8,0.35\n0.2,0.65\n1,1\n", "transposed"),
+        ("from,to,n\n0,0,8\n0,1,2\n1,0,7\n", "list of moves"),
+        ("1,1,0.8\n1,2,0.2\n2,1,1\n", "list of moves"),
+        ("n,from,to\n8,1,1\n2,1,2\n7,2,1\n", "list of moves"),
+        ("von,nach,n\na,a,8\na,b,2\nb,a,7\nb,b,0\n", "list of moves"),
+        (",from,to,n\n0,0,0,8\n1,0,1,2\n2,1,0,7\n", "list of moves"),
+        ("i,j,n,p\n1,1,8,.8\n1,2,2,.2\n2,1,7,.35\n2,2,13,.65\n", "list of moves"),
+        ("0,1,2\n1,8,2\n2,7,13\n", "labels or counts"),
+        ("0.3,0.2,0.5\n0.1,0.4,0.5\n", "stops has no rate"),
+        (",a,b,end\na,0.8,0.199999,1e-6\nb,0.35,0.65,0\n", "stops has no rate"),
+    ],
+)
+def test_rescaling_is_neither_done_nor_advised_where_it_would_misread(
+    tmp_path, text, cause, rescale
+):
+    with pytest.raises(hs.InputError, match=cause) as refusal:
+        loaded(tmp_path, text, rescale)
+    assert "rescale" not in str(refusal.value).replace(str(tmp_path), "")
+
+
+def test_random_counts_are_read_as_counts(tmp_path):
+    rng = random.Random(4)
+    for _ in range(200):
+        size = rng.randint(2, 5)
+        counts = [[rng.randint(0, 60) + (i == j) for j in range(size)] for i in range(size)]
+        chain = loaded(tmp_path, "\n".join(",".join(map(str, row)) for row in counts), True)
+        assert chain == hs.markov_chain([[f"{n}/{sum(row)}" for n in row] for row in counts])
+
+
+def test_a_state_may_be_called_total(tmp_path):
+    chain = loaded(tmp_path, ",part,total\npart,8,2\ntotal,7,13\n", rescale=True)
+    assert chain == hs.markov_chain(MATRIX, states=["part", "total"])
+
+
+@pytest.mark.parametrize(
+    "text", ["\ta\tb\na\t0,8\t0,2\nb\t0,35\t0,65\n", f"states = ['a', 'b']\ntransition = {MATRIX}"]
+)
+def test_a_text_file_holds_a_table_or_toml(tmp_path, text):
+    (tmp_path / "chain.txt").write_text(text)
+    assert hs.load(tmp_path / "chain.txt") == hs.markov_chain(MATRIX, states=["a", "b"])
