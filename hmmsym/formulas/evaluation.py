@@ -16,6 +16,7 @@ from hmmsym.algebra.rational import ZERO
 from hmmsym.formulas import sums
 from hmmsym.formulas.clusters import Regime, Role, Terms
 from hmmsym.formulas.sums import Matrices
+from hmmsym.runtime.errors import InputError
 
 _SIGNS = +1, -1  # of the logarithms of λ's law and of μ's
 
@@ -49,7 +50,7 @@ def _means(
 
 
 def exact_value(regime: Regime, terms: Terms, models: Sequence[Matrices]) -> LogLinear:
-    """At exact matrices: λ's, and for a divergence μ's."""
+    """The value in nats at exact matrices: λ's, and for a divergence μ's."""
     rational = ZERO
     logarithms: list[Term] = []
     for weight, mean in _means(regime, terms, models):
@@ -62,8 +63,10 @@ def exact_value(regime: Regime, terms: Terms, models: Sequence[Matrices]) -> Log
 
 
 def float_value(regime: Regime, terms: Terms, models: Sequence[Matrices]) -> float:
-    """At arrays of floats, in nats."""
-    laws = (model[sums.law_name(regime)] for model in models)
+    """The value in nats at arrays of floats: λ's, and for a divergence μ's."""
+    laws = [model[sums.law_name(regime)] for model in models]
+    if laws[0].shape != laws[-1].shape:
+        raise InputError(f"one model has {len(laws[0])} symbols, and the other {len(laws[-1])}")
     logarithm = sum(sign * np.log(law) for sign, law in zip(_SIGNS, laws))
     return sum(
         float(weight) * float((mean * logarithm).sum() if mean.ndim else mean)

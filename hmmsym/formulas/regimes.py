@@ -16,10 +16,11 @@ from hmmsym.model.entries import located
 from hmmsym.model.hmm import HMM
 from hmmsym.model.matrices import EdgeEmitting
 from hmmsym.model.process import Process
-from hmmsym.runtime.errors import HypothesisError
+from hmmsym.runtime.errors import HypothesisError, InputError
 
 VARIABLES = {Regime.HIGH_SNR: "epsilon", Regime.ALMOST_MEMORYLESS: "delta"}
 ARRAYS = {Regime.HIGH_SNR: ("m", "t"), Regime.ALMOST_MEMORYLESS: ("q", "t", "r")}
+_ROUNDING = 1e-6  # by which a row of floats may miss its sum
 _FORMS = {
     Regime.HIGH_SNR: "R = I + {}·T, with M fixed",
     Regime.ALMOST_MEMORYLESS: "M = 1·q + {}·T, with R fixed",
@@ -27,11 +28,41 @@ _FORMS = {
 
 
 def from_arrays(regime: Regime, arrays: Sequence[Array]) -> Matrices:
-    """The `ARRAYS` of one model, with the law that follows from them."""
+    """The `ARRAYS` of one model by name, with the law that follows from them.
+
+    Raises InputError if they are no model, and HypothesisError if the formulas fail for it.
+    """
     named = dict(zip(ARRAYS[regime], arrays))
+    if arrays[0].dtype != object:  # exact arrays come from a model that has been checked
+        _require_model(named)
     if regime is Regime.HIGH_SNR:
+        if not (positive := named["m"].astype(bool)).all():
+            row, entry = np.argwhere(~positive)[0] + 1
+            raise HypothesisError(
+                f"transition row {row}, entry {entry} is 0, and the formula needs M positive"
+            )
         return named | {"pi": chains.stationary(named["m"])}
-    return named | {"p": SYMBOL_LAW.evaluate(named)}
+    law = SYMBOL_LAW.evaluate(named)
+    if not (positive := law.astype(bool)).all():
+        raise HypothesisError(
+            f"the symbol of column {np.argmin(positive) + 1} has probability 0 without memory, "
+            "and the formula needs every symbol possible"
+        )
+    return named | {"p": law}
+
+
+def _require_model(named: Matrices) -> None:
+    """Raise InputError unless floats fit in shape, t's rows sum to 0, and the others are laws."""
+    states = len(np.atleast_1d(named["t"]))
+    for name, array in named.items():
+        shape = {"q": (states,), "r": (states, *array.shape[1:2])}.get(name, (states, states))
+        if array.shape != shape or (name == "r" and array.ndim != 2):
+            raise InputError(f"{name} has the shape {array.shape}, and t has {states} rows")
+        total, misses = int(name != "t"), _ROUNDING * (1 + abs(array).sum(axis=-1))
+        if not (abs(array.sum(axis=-1) - total) < misses).all():
+            raise InputError(f"each row of {name} must sum to {total}")
+        if total and (array < 0).any():
+            raise InputError(f"{name} has a negative entry")
 
 
 def _constant_and_slope(matrix: Array, variable: str) -> tuple[Array, Array] | None:
@@ -61,7 +92,7 @@ def _arrays(regime: Regime, model: Process, variable: str) -> list[Array] | None
 
 
 def matrices(regime: Regime, model: Process, variable: str) -> Matrices:
-    """Raises HypothesisError unless the formulas of this regime hold for the model."""
+    """The model's matrices by name. Raises HypothesisError unless the formulas hold for it."""
     with located(model.name):
         arrays = _arrays(regime, model, variable)
         if arrays is None:
@@ -69,16 +100,7 @@ def matrices(regime: Regime, model: Process, variable: str) -> Matrices:
                 f"the {regime} formula needs {_FORMS[regime].format(variable)}. "
                 "`series` takes other families"
             )
-        if regime is Regime.HIGH_SNR and not model.moves.all():
-            row, entry = np.argwhere(~model.moves)[0] + 1
-            raise HypothesisError(
-                f"transition row {row}, entry {entry} is 0, and the formula needs M positive"
-            )
-        named = from_arrays(regime, arrays)
-        if regime is Regime.ALMOST_MEMORYLESS and not all(named["p"]):
-            symbol = model.alphabet[int(np.argmin(named["p"].astype(bool)))]
-            raise HypothesisError(f"symbol {symbol} has probability 0 at {variable} = 0")
-        return named
+        return from_arrays(regime, arrays)
 
 
 def random_model(regime: Regime, states: int, symbols: int, rng: random.Random) -> HMM:

@@ -15,13 +15,17 @@ from hmmsym.typeset.document import Prose
 Power = tuple[Factor, int]
 Product = tuple[fmpq, list[Power]]
 
+# For each regime: what a model is, with every hypothesis of the formulas, and what E is the mean of.
 _LEGENDS = {
     Regime.HIGH_SNR: {
-        "model": "transition matrix $m$ and emission matrix $form$",
+        "model": "transition matrix $m$, all of whose entries are positive, and emission matrix "
+        "$form$, where each row of $t$ sums to 0",
         "mean": "the Markov chain $sites$ with transition matrix $source$ and stationary law $pi$",
     },
     Regime.ALMOST_MEMORYLESS: {
-        "model": "emission matrix $r$, and moves from state $i$ to $j$ with probability $form$",
+        "model": "emission matrix $r$, and moves from state $i$ to $j$ with probability $form$, "
+        "where $q$ is a probability vector, each row of $t$ sums to 0, and $law$ is positive for "
+        "every symbol $x$",
         "mean": "independent symbols $sites$ with law $source$",
     },
 }
@@ -162,7 +166,10 @@ class Short:
             "name": name,
             "power": t.Power(variable, order),
             "m": m,
+            "q": q,
+            "t": slope,
             "r": r,
+            "law": t.Indexed(notation.of("p", EITHER), ("x",)),
             "form": form,
             "E": t.Literal("E", r"\mathrm{E}"),
             "source": notation.of(sums.law_name(notation.regime), Role.SOURCE),
@@ -176,7 +183,7 @@ class Short:
         else:
             sentences = [
                 f"Here $name$ is the coefficient of $power$ in the divergence rate, in {unit},",
-                "where model $lambda$ generates the data and model $mu$ scores it.",
+                "where model $lambda$ generates the data and model $mu$ scores it, on one alphabet.",
                 f"For $eta$ equal to $lambda$ or $mu$, model $eta$ has {words['model']}.",
             ]
         first, second = self._variables(range(1, 3))

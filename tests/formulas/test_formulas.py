@@ -154,3 +154,34 @@ def test_verification_says_how_far_it_reached():
     started = example("p-snr").with_start([1, 0]), example("q-snr").with_start([0, 1])
     assert hs.kl_series(*started, 4, verify=True).verification
     assert hs.kl_series(*started, 9, n=4, verify=True).verification.trials[0].through_order == 9
+
+
+HALVES, FLIPS = [[0.5, 0.5], [0.5, 0.5]], [[-1, 1], [1, -1]]
+
+
+@pytest.mark.parametrize(
+    "regime, arrays, error, cause",
+    [
+        ("high-snr", ([[0.5, 0.5], [1, 0]], FLIPS), hs.HypothesisError, "needs M positive"),
+        ("high-snr", ([[0.5, 0.5], [2, -1]], FLIPS), hs.InputError, "m has a negative"),
+        ("high-snr", ([[0.5, 0.5], [0.5, float("nan")]], FLIPS), hs.InputError, "sum to 1"),
+        ("high-snr", (HALVES, HALVES), hs.InputError, "t must sum to 0"),
+        ("high-snr", ([0.5, 0.5], FLIPS), hs.InputError, "shape"),
+        ("almost-memoryless", ([1, 0], FLIPS, [[1, 0], [0, 1]]), hs.HypothesisError, "column 2"),
+        ("almost-memoryless", ([1, 1], FLIPS, HALVES), hs.InputError, "q must sum to 1"),
+    ],
+)
+def test_the_function_of_arrays_refuses_with_the_reason(regime, arrays, error, cause):
+    with pytest.raises(error, match=cause):
+        hs.closed_form(regime, 1, entropy=True).numpy()(*arrays)
+
+
+@pytest.mark.parametrize("entropy", [False, True])
+@pytest.mark.parametrize(
+    "regime, hypothesis",
+    [("high-snr", "all of whose entries are positive"), ("almost-memoryless", "is positive for")],
+)
+def test_the_paragraph_states_the_hypotheses(regime, hypothesis, entropy):
+    formula = hs.closed_form(regime, 0, entropy=entropy)
+    for printed in (" ".join(formula.text().split()), formula.latex()):
+        assert hypothesis in printed and "sums to 0" in printed
