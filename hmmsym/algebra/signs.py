@@ -31,7 +31,7 @@ MOST_DEGREE = 200  # of a polynomial whose roots are sought
 MOST_TERMS = 5000  # in the Bernstein basis
 
 Default = TypeVar("Default")
-Factor = RationalFunction  # an irreducible polynomial
+Irreducible = RationalFunction  # an irreducible polynomial
 End = Fraction | float  # a float is infinite
 
 
@@ -44,22 +44,22 @@ LINE = Interval(-math.inf, math.inf)
 Ranges = Mapping[str, Sequence[Interval]]  # for each parameter, open intervals in rising order
 
 
-class Product(NamedTuple):
+class SignedProduct(NamedTuple):
     """`sign` times distinct factors."""
 
     sign: int
-    factors: frozenset[Factor]
+    factors: frozenset[Irreducible]
 
     @staticmethod
-    def of(value: Scalar) -> Product:
+    def of(value: Scalar) -> SignedProduct:
         """A product that has the sign of the value, wherever that is finite and not 0."""
         constant, powers = logs.factors(value)
-        odd = frozenset(cast(Factor, factor) for factor, exponent in powers if exponent % 2)
-        return Product(1 if constant > 0 else -1, odd)
+        odd = frozenset(cast(Irreducible, factor) for factor, exponent in powers if exponent % 2)
+        return SignedProduct(1 if constant > 0 else -1, odd)
 
-    def times(self, other: Product) -> Product:
+    def times(self, other: SignedProduct) -> SignedProduct:
         """Squares drop out."""
-        return Product(self.sign * other.sign, self.factors ^ other.factors)
+        return SignedProduct(self.sign * other.sign, self.factors ^ other.factors)
 
 
 class Signs:
@@ -81,7 +81,7 @@ class Signs:
 
     @cached_property
     def _region(self) -> _Region:
-        return _Region([Product.of(fact) for fact in self._facts])
+        return _Region([SignedProduct.of(fact) for fact in self._facts])
 
     @property
     def is_empty(self) -> bool:
@@ -96,7 +96,7 @@ class Signs:
         """1 if the value is never negative in the region, -1 if never positive, or the default."""
         if not value or self.is_empty:
             return default
-        return self._region.sign(Product.of(value)) or default
+        return self._region.sign(SignedProduct.of(value)) or default
 
     def __contains__(self, value: Scalar) -> bool:
         return self.get(value) is not None
@@ -114,10 +114,10 @@ class Signs:
 class _Region:
     """All that the three rules draw from some products being positive."""
 
-    def __init__(self, facts: Sequence[Product]) -> None:
+    def __init__(self, facts: Sequence[SignedProduct]) -> None:
         self.is_empty = False
-        self._pivots: dict[Factor, Product] = {}  # positive; each alone holds its key
-        self._proved: dict[Factor, int | None] = {}
+        self._pivots: dict[Irreducible, SignedProduct] = {}  # positive; each alone holds its key
+        self._proved: dict[Irreducible, int | None] = {}
         self._ranges: Ranges = {}
         for fact in facts:
             self._learn(fact)
@@ -132,21 +132,23 @@ class _Region:
             for factor, sign in proved.items():
                 self._learn(_alone(factor, sign))
 
-    def _proofs(self, factors: Iterable[Factor], known: Mapping[Factor, int]) -> dict[Factor, int]:
+    def _proofs(
+        self, factors: Iterable[Irreducible], known: Mapping[Irreducible, int]
+    ) -> dict[Irreducible, int]:
         """The signs that the ranges give, where these add to what is known or contradict it."""
         signs = ((factor, _sign_within(factor, self._ranges)) for factor in factors)
         return {factor: sign for factor, sign in signs if sign and sign != known.get(factor)}
 
-    def _reduced(self, product: Product) -> Product:
+    def _reduced(self, product: SignedProduct) -> SignedProduct:
         for factor in product.factors & self._pivots.keys():
             product = product.times(self._pivots[factor])
         return product
 
-    def _implied(self, product: Product) -> int | None:
+    def _implied(self, product: SignedProduct) -> int | None:
         rest = self._reduced(product)
         return None if rest.factors else rest.sign
 
-    def _learn(self, positive: Product) -> None:
+    def _learn(self, positive: SignedProduct) -> None:
         rest = self._reduced(positive)
         if not rest.factors:
             self.is_empty |= rest.sign < 0
@@ -157,7 +159,7 @@ class _Region:
                 self._pivots[key] = row.times(rest)
         self._pivots[pivot] = rest
 
-    def sign(self, product: Product) -> int | None:
+    def sign(self, product: SignedProduct) -> int | None:
         for factor in product.factors:
             if factor not in self._proved:
                 implied = self._implied(_alone(factor))
@@ -167,11 +169,11 @@ class _Region:
         return self._implied(product)
 
 
-def _alone(factor: Factor, sign: int = 1) -> Product:
-    return Product(sign, frozenset([factor]))
+def _alone(factor: Irreducible, sign: int = 1) -> SignedProduct:
+    return SignedProduct(sign, frozenset([factor]))
 
 
-def _ranges(facts: Sequence[Product], known: Mapping[Factor, int]) -> Ranges:
+def _ranges(facts: Sequence[SignedProduct], known: Mapping[Irreducible, int]) -> Ranges:
     """Intervals that cover what each parameter can be."""
     singles = [_alone(factor, sign) for factor, sign in known.items()]
     rests = []
@@ -193,7 +195,9 @@ def _ranges(facts: Sequence[Product], known: Mapping[Factor, int]) -> Ranges:
     return ranges
 
 
-def _linear_exclusions(factor: Factor, sign: int, ranges: Ranges) -> list[tuple[str, Interval]]:
+def _linear_exclusions(
+    factor: Irreducible, sign: int, ranges: Ranges
+) -> list[tuple[str, Interval]]:
     """What a positive linear form rules out: 1 − a − b > 0 with b > 0 rules out a ≥ 1."""
     constant = sign * int(factor.p(*[0] * len(factor.names)))
     slopes = {
@@ -212,7 +216,7 @@ def _linear_exclusions(factor: Factor, sign: int, ranges: Ranges) -> list[tuple[
     return exclusions
 
 
-def _sign_within(factor: Factor, ranges: Ranges) -> int | None:
+def _sign_within(factor: Irreducible, ranges: Ranges) -> int | None:
     if len(factor.names) > 1:
         return _sign_on_box(factor.p, _box(factor, ranges))
     intervals = ranges.get(factor.names[0], [LINE])
@@ -222,7 +226,7 @@ def _sign_within(factor: Factor, ranges: Ranges) -> int | None:
     return None
 
 
-def _box(factor: Factor, ranges: Ranges) -> list[Interval]:
+def _box(factor: Irreducible, ranges: Ranges) -> list[Interval]:
     unions = (ranges.get(name, [LINE]) for name in factor.names)
     return [Interval(union[0].low, union[-1].high) for union in unions]
 
@@ -239,7 +243,7 @@ def _without(intervals: Sequence[Interval], removed: Iterable[Interval]) -> Sequ
     return intervals
 
 
-def _negative_stretches(product: Product) -> Iterator[Interval]:
+def _negative_stretches(product: SignedProduct) -> Iterator[Interval]:
     """Closed intervals on which a product in one parameter is nowhere positive."""
     roots = sorted(root for factor in product.factors for root in _real_roots(factor))
     for gap in _without([LINE], roots):
@@ -258,13 +262,13 @@ def _inside(interval: Interval) -> fmpq:
     return fmpq(*point.as_integer_ratio())
 
 
-def _univariate(factor: Factor) -> fmpz_poly:
+def _univariate(factor: Irreducible) -> fmpz_poly:
     coefficients = factor.p.to_dict()
     return fmpz_poly([coefficients.get((k,), 0) for k in range(factor.p.total_degree() + 1)])
 
 
 @lru_cache(maxsize=4096)
-def _real_roots(factor: Factor) -> list[Interval]:
+def _real_roots(factor: Irreducible) -> list[Interval]:
     """Closed intervals that cover the real roots. A rational root is a single point."""
     polynomial = _univariate(factor)
     if polynomial.degree() > MOST_DEGREE:

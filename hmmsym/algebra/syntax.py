@@ -3,15 +3,22 @@
 sum     = product {("+" | "-") product}
 product = signed {("*" | "/") signed}
 signed  = ("+" | "-") signed | atom [("**" | "^") signed]
-atom    = number | name | name "(" sum {"," sum} ")" | "Symbol('" name "')" | "(" sum ")"
+atom    = number | name | "Symbol('" name "')" | "(" sum ")"
+        | name "(" list ")" | name "[" list "]" | "sum_{" list "}" product
+list    = sum {"," sum}
+
+As in print, a sum over indices reaches to the end of its product.
 """
 
 from __future__ import annotations
 
 import math
+import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 from flint import fmpq, fmpz
 
@@ -22,20 +29,24 @@ from hmmsym.runtime.errors import InputError, LimitError
 DEPTH = 100
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NAME = r"[^\W\d]\w*"
-_TOKEN = re.compile(rf"Symbol\('(?:[^'\\#]|\\\\)+'\)|{_NUMBER}|{_NAME}|\*\*|\S")
+_TOKEN = re.compile(rf"Symbol\('(?:[^'\\#]|\\\\)+'\)|sum_\{{|{_NUMBER}|{_NAME}|\*\*|\S")
 _TYPESET = str.maketrans("−–×·⋅", "--***")
 DECIMAL = re.compile(rf"[+-]?{_NUMBER}")
 
 
 @dataclass(frozen=True)
 class Operation:
-    """`+`, `*`, `**`, `neg` or `inv` on operands; or `f()`, a call of the function f."""
+    """`+`, `*`, `**`, `neg` or `inv` on operands; or `f()`, a call of the function f.
+
+    Square brackets make a call too, and a sum over indices is `Sum()` of its body and then them.
+    """
 
     name: str
     operands: tuple[Syntax, ...]
 
 
 Syntax = fmpq | str | Operation
+Evaluated = TypeVar("Evaluated")
 
 
 def plain(text: str) -> str:
@@ -54,7 +65,9 @@ def decimal(text: str) -> tuple[fmpq, int]:
     return (fmpq(digits, scale) if places > 0 else fmpq(digits * scale)), places
 
 
-class _Parser:
+class _Descent:
+    """Recursive descent, with a method for each rule of the grammar."""
+
     def __init__(self, text: str) -> None:
         self.tokens = ["", *reversed(_TOKEN.findall(plain(text)))]
 
@@ -106,35 +119,46 @@ class _Parser:
             return decimal(token)[0]
         if token.startswith("Symbol('"):
             return token[8:-2].replace("\\\\", "\\")
+        if token == "sum_{":
+            indices = self.list(depth, "}")
+            return Operation("Sum()", (self.product(depth), *indices))
         if not token.isidentifier():
             raise InputError(
                 f"unexpected {token[:20]!r}" if token else "the expression is incomplete"
             )
-        if not self.take("("):
-            return token
-        arguments = [self.sum(depth)]
+        if bracket := self.take("(", "["):
+            return Operation(f"{token}()", self.list(depth, ")" if bracket == "(" else "]"))
+        return token
+
+    def list(self, depth: int, closing: str) -> tuple[Syntax, ...]:
+        items = [self.sum(depth)]
         while self.take(","):
-            arguments.append(self.sum(depth))
-        self.expect(")")
-        return Operation(f"{token}()", tuple(arguments))
+            items.append(self.sum(depth))
+        self.expect(closing)
+        return tuple(items)
 
 
 def parse(text: str) -> Syntax:
+    """The tree of a text. Raises InputError unless the grammar covers all of it."""
     limits.EXPRESSION_LENGTH.check(len(text))
-    parser = _Parser(text)
+    parser = _Descent(text)
     tree = parser.sum(0)
     parser.expect("")
     return tree
 
 
 def _afford(terms: float, degree: int, bits: float, variables: int) -> None:
+    """Raise LimitError if a polynomial of about this size is past the limits."""
     limits.EXPONENT.check(degree)
     limits.EXPRESSION_BITS.check(min(terms, math.comb(degree + variables, degree)) * (bits + 64))
 
 
 def _combined(name: str, a: Scalar, b: Scalar) -> Scalar:
-    (m, d, x), (n, e, y) = size(a), size(b)
-    if name == "*" or a.q != 1 or b.q != 1:
+    """A sum or a product, refused before it is computed if it would be too large."""
+    if isinstance(a, fmpq) and isinstance(b, fmpq):
+        limits.EXPRESSION_BITS.check(a.height_bits() + b.height_bits())
+    elif name == "*" or a.q != 1 or b.q != 1:
+        (m, d, x), (n, e, y) = size(a), size(b)
         _afford(m * n, d + e, x + y, len(all_names([a, b])))
     return a + b if name == "+" else a * b
 
@@ -160,25 +184,39 @@ def _no_functions(call: Operation) -> Scalar:
 
 
 def value(tree: Syntax, function: Callable[[Operation], Scalar] = _no_functions) -> Scalar:
-    """Evaluate exactly. `function` gives calls their meaning."""
+    """The exact value of a tree, whose names are parameters. `function` gives that of each call."""
+
+    def meaning(part: str | Operation) -> Scalar:
+        return parameter(part) if isinstance(part, str) else function(part)
+
+    return evaluated(tree, meaning, operator.call)
+
+
+def evaluated(
+    tree: Syntax, meaning: Callable[[str | Operation], Evaluated], apply: Callable[..., Evaluated]
+) -> Evaluated:
+    """The value of a tree, in scalars or in whatever holds them, such as arrays.
+
+    `meaning` gives the values of names and calls. `apply(operation, *operands)` does an operation
+    of exact scalars on such values.
+    """
     if isinstance(tree, fmpq):
-        return tree
-    if isinstance(tree, str):
-        return parameter(tree)
-    if tree.name.endswith("()"):
-        return function(tree)
-    operands = [value(operand, function) for operand in tree.operands]
+        return apply(fmpq, tree)
+    if isinstance(tree, str) or tree.name.endswith("()"):
+        return meaning(tree)
+    operands = [evaluated(operand, meaning, apply) for operand in tree.operands]
     try:
         match tree.name:
             case "neg":
-                return -operands[0]
+                return apply(operator.neg, *operands)
             case "inv":
-                return operands[0] ** -1
+                return apply(operator.pow, *operands, -1)
             case "**":
-                return raised(*operands)
+                return apply(raised, *operands)
     except ZeroDivisionError:
         raise InputError("division by zero") from None
+    combine = partial(_combined, tree.name)
     while len(operands) > 1:  # in pairs, so that a long sum costs n log n
-        paired = [_combined(tree.name, a, b) for a, b in zip(operands[::2], operands[1::2])]
+        paired = [apply(combine, a, b) for a, b in zip(operands[::2], operands[1::2])]
         operands = paired + operands[2 * len(paired) :]
     return operands[0]

@@ -67,7 +67,7 @@ def latex(
         return expr.latex(width, rename, label, standalone)
     import sympy
 
-    from hmmsym.typeset.from_sympy import Reader
+    from hmmsym.typeset.from_sympy import SympyReader
 
     try:
         value = sympy.sympify(expr, strict=True)
@@ -78,4 +78,6 @@ def latex(
     if var is not None and not variables:
         raise InputError(f"`var` is {var}, which the expression does not hold")
     style = Style(width, {str(name): str(new) for name, new in (rename or {}).items()}, label)
-    return document.as_latex([Reader(style.notation, variables).equation(value)], style, standalone)
+    return document.as_latex(
+        [SympyReader(style.notation, variables).equation(value)], style, standalone
+    )

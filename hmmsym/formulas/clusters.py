@@ -42,7 +42,7 @@ class Role(StrEnum):
     LOG = "log"  # of the law at parameter 0: log(λ/μ) in a divergence, and log λ in an entropy
 
 
-class Factor(NamedTuple):
+class SiteFactor(NamedTuple):
     """A function of the symbols at the sites from `first` to `last`."""
 
     first: int
@@ -54,12 +54,12 @@ class Factor(NamedTuple):
         return range(self.first, self.last + 1)
 
 
-Run = tuple[int, int]  # first and last place
-Monomial = tuple[Factor, ...]  # sorted
-Terms = dict[Monomial, fmpq]
+RunOfPlaces = tuple[int, int]  # first and last place
+Monomial = tuple[SiteFactor, ...]  # sorted
+WeightedTerms = dict[Monomial, fmpq]
 
 
-def _configurations(places: range, size: int) -> Iterator[tuple[Run, ...]]:
+def _configurations(places: range, size: int) -> Iterator[tuple[RunOfPlaces, ...]]:
     """The terms of order `size` in Z."""
     for chosen in combinations(places, size):
         adjacent = groupby(enumerate(chosen), lambda pair: pair[1] - pair[0])
@@ -67,10 +67,10 @@ def _configurations(places: range, size: int) -> Iterator[tuple[Run, ...]]:
         yield tuple((block[0], block[-1]) for block in blocks)
 
 
-def _clusters(order: int) -> list[dict[tuple[Run, ...], fmpq]]:
+def _clusters(order: int) -> list[dict[tuple[RunOfPlaces, ...], fmpq]]:
     """The terms of log Z that start at place 0, for each order, from Z·(log Z)' = Z'."""
     places = range(order)  # a connected cluster of k places spans no more
-    logarithm: list[dict[tuple[Run, ...], fmpq]] = [{}]
+    logarithm: list[dict[tuple[RunOfPlaces, ...], fmpq]] = [{}]
     for k in range(1, order + 1):
         terms = defaultdict(fmpq, dict.fromkeys(_configurations(places, k), fmpq(1)))
         for j in range(1, k):
@@ -83,13 +83,13 @@ def _clusters(order: int) -> list[dict[tuple[Run, ...], fmpq]]:
     ]
 
 
-def _factors(regime: Regime, role: Role, runs: Iterable[Run]) -> Monomial:
+def _factors(regime: Regime, role: Role, runs: Iterable[RunOfPlaces]) -> Monomial:
     """A run of sites touches one more on each side. Bond n joins sites n and n + 1."""
     before = 1 if regime is Regime.HIGH_SNR else 0
-    return tuple(Factor(first - before, last + 1, role) for first, last in runs)
+    return tuple(SiteFactor(first - before, last + 1, role) for first, last in runs)
 
 
-def exposed(regime: Regime, monomial: Monomial) -> list[Factor]:
+def exposed(regime: Regime, monomial: Monomial) -> list[SiteFactor]:
     """The factors that would give the term mean 0 if they were runs of λ."""
     touches = Counter(site for factor in monomial for site in factor.sites)
     own = slice(1, -1) if regime is Regime.HIGH_SNR else slice(-1, None)
@@ -104,17 +104,17 @@ def _expected(regime: Regime, scored: Monomial, order: int) -> Iterator[Monomial
         term = tuple(sorted(scored + _factors(regime, Role.SOURCE, runs)))
         if all(factor.role is not Role.SOURCE for factor in exposed(regime, term)):
             shift = 1 - term[0].first
-            yield tuple(Factor(f.first + shift, f.last + shift, f.role) for f in term)
+            yield tuple(SiteFactor(f.first + shift, f.last + shift, f.role) for f in term)
 
 
-def derive(regime: Regime, order: int, entropy: bool) -> Terms:
+def derive(regime: Regime, order: int, entropy: bool) -> WeightedTerms:
     """The terms of coefficient `order` of the divergence rate, or of λ's entropy rate."""
     if entropy:
         log_sign, scorers = -1, [(-1, Role.SOURCE)]
     else:
         log_sign, scorers = +1, [(-1, Role.SCORER), (+1, Role.SOURCE)]
-    logarithm = Factor(0, 1 if regime is Regime.HIGH_SNR else 0, Role.LOG)
-    terms: Terms = defaultdict(fmpq)
+    logarithm = SiteFactor(0, 1 if regime is Regime.HIGH_SNR else 0, Role.LOG)
+    terms: WeightedTerms = defaultdict(fmpq)
     for term in _expected(regime, (logarithm,), order):
         terms[term] += log_sign
     for k, clusters in enumerate(_clusters(order)):

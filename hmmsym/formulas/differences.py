@@ -10,7 +10,7 @@ from math import comb
 
 from flint import fmpq
 
-from hmmsym.formulas.clusters import Factor, Monomial, Regime, Role, Terms, exposed
+from hmmsym.formulas.clusters import Monomial, Regime, Role, SiteFactor, WeightedTerms, exposed
 
 Span = tuple[int, int]  # the first and last site of a run
 
@@ -22,11 +22,11 @@ _IN_THE_OTHERS = {
 }
 
 
-def _without(terms: Terms, span: Span, role: Role) -> Terms:
+def _without(terms: WeightedTerms, span: Span, role: Role) -> WeightedTerms:
     """The same polynomial, with one factor written in the other two of its run."""
     first, sign, second = _IN_THE_OTHERS[role]
-    old, one, other = (Factor(*span, r) for r in (role, first, second))
-    result: Terms = defaultdict(fmpq)
+    old, one, other = (SiteFactor(*span, r) for r in (role, first, second))
+    result: WeightedTerms = defaultdict(fmpq)
     for monomial, weight in terms.items():
         rest = [factor for factor in monomial if factor != old]
         power = len(monomial) - len(rest)
@@ -36,7 +36,7 @@ def _without(terms: Terms, span: Span, role: Role) -> Terms:
     return {monomial: weight for monomial, weight in result.items() if weight}
 
 
-def _fewest_terms(terms: Terms, spans: list[Span]) -> Terms:
+def _fewest_terms(terms: WeightedTerms, spans: list[Span]) -> WeightedTerms:
     for span in spans:
         terms = _without(terms, span, Role.SOURCE)
     for span in spans:
@@ -54,10 +54,10 @@ def _with_null_terms(regime: Regime, monomial: Monomial, weight: fmpq) -> tuple[
     return tuple(sorted(factors)), weight * (-1) ** len(changed)
 
 
-def in_differences(regime: Regime, terms: Terms) -> Terms:
-    """Terms with the same mean, and fewer of them."""
-    shortened: Terms = {}
-    groups: dict[tuple[Span, ...], Terms] = defaultdict(dict)
+def in_differences(regime: Regime, terms: WeightedTerms) -> WeightedTerms:
+    """WeightedTerms with the same mean, and fewer of them."""
+    shortened: WeightedTerms = {}
+    groups: dict[tuple[Span, ...], WeightedTerms] = defaultdict(dict)
     for monomial, weight in terms.items():
         if any(factor.role is Role.LOG for factor in monomial):  # these have no run of μ
             shortened[monomial] = weight

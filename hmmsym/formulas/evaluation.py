@@ -14,15 +14,15 @@ from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.logs import LogLinear, Term
 from hmmsym.algebra.rational import ZERO
 from hmmsym.formulas import sums
-from hmmsym.formulas.clusters import Regime, Role, Terms
-from hmmsym.formulas.sums import Matrices
+from hmmsym.formulas.clusters import Regime, Role, WeightedTerms
+from hmmsym.formulas.sums import NamedArrays
 from hmmsym.runtime.errors import InputError
 
 _SIGNS = +1, -1  # of the logarithms of λ's law and of μ's
 
 
 def _means(
-    regime: Regime, terms: Terms, models: Sequence[Matrices]
+    regime: Regime, terms: WeightedTerms, models: Sequence[NamedArrays]
 ) -> Iterator[tuple[fmpq, Array]]:
     """For each term, its weight and its mean.
 
@@ -35,9 +35,9 @@ def _means(
         return sums.run_weight(regime, length, averaged).evaluate(by_role[role])
 
     for monomial, weight in terms.items():
-        word = sums.Word.of(regime, monomial)
+        word = sums.SummedWord.of(regime, monomial)
         law = sums.word_law(regime, word.length)
-        operands: list[sums.Operand] = [(by_role[Role.SOURCE][name], at) for name, at in law]
+        operands: list[sums.IndexedArray] = [(by_role[Role.SOURCE][name], at) for name, at in law]
         logged: Sequence[int] = ()
         for factor in monomial:
             symbols = word.symbols(factor)
@@ -49,7 +49,7 @@ def _means(
         yield weight, sums.contract(sorted(operands, key=lambda operand: operand[1][-1]), logged)
 
 
-def exact_value(regime: Regime, terms: Terms, models: Sequence[Matrices]) -> LogLinear:
+def exact_value(regime: Regime, terms: WeightedTerms, models: Sequence[NamedArrays]) -> LogLinear:
     """The value in nats at exact matrices: λ's, and for a divergence μ's."""
     rational = ZERO
     logarithms: list[Term] = []
@@ -62,7 +62,7 @@ def exact_value(regime: Regime, terms: Terms, models: Sequence[Matrices]) -> Log
     return LogLinear.of(rational, logarithms)
 
 
-def float_value(regime: Regime, terms: Terms, models: Sequence[Matrices]) -> float:
+def float_value(regime: Regime, terms: WeightedTerms, models: Sequence[NamedArrays]) -> float:
     """The value in nats at arrays of floats: λ's, and for a divergence μ's."""
     laws = [model[sums.law_name(regime)] for model in models]
     if laws[0].shape != laws[-1].shape:

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from hmmsym.formulas import sums
-from hmmsym.formulas.clusters import Factor, Regime, Role, Terms
-from hmmsym.formulas.notation import Notation, index_names
+from hmmsym.formulas.clusters import Regime, Role, SiteFactor, WeightedTerms
+from hmmsym.formulas.notation import Letters, index_names
 from hmmsym.typeset import exact
 from hmmsym.typeset import tree as t
 
@@ -15,13 +15,13 @@ ALPHABET_SIZE, STATE_COUNT = "s", "n"
 class Expanded:
     """`tree` has one sum for each length of word. `sizes` names each index's number of values."""
 
-    def __init__(self, notation: Notation, terms: Terms) -> None:
+    def __init__(self, notation: Letters, terms: WeightedTerms) -> None:
         self._notation = notation
         self.sizes: dict[str, str] = {}
         self._known: dict[tuple[Role, int, tuple[str, ...]], t.Tree] = {}
         by_length: dict[int, list[t.Tree]] = defaultdict(list)
         for monomial in sorted(terms):
-            word = sums.Word.of(notation.regime, monomial)
+            word = sums.SummedWord.of(notation.regime, monomial)
             powers = (t.power(self._factor(f, word), n) for f, n in Counter(monomial).items())
             by_length[word.length].append(t.multiply([exact.scalar(terms[monomial]), *powers]))
         self.tree = t.add(self._sum(length, by_length[length]) for length in sorted(by_length))
@@ -33,7 +33,7 @@ class Expanded:
         law = self._entries(word_law, Role.SOURCE, dict(enumerate(symbols)))
         return t.Summation(tuple(symbols), t.multiply([law, t.add(products)]))
 
-    def _factor(self, factor: Factor, word: sums.Word) -> t.Tree:
+    def _factor(self, factor: SiteFactor, word: sums.SummedWord) -> t.Tree:
         letters = self._notation.symbols(word.length)
         key = factor.role, len(factor.sites), tuple(letters[i] for i in word.symbols(factor))
         if key not in self._known:
@@ -46,7 +46,7 @@ class Expanded:
             return self._defined(
                 sums.run_weight(regime, sites, sites - len(symbols)), role, symbols
             )
-        law = [sums.Entry(sums.law_name(regime), tuple(range(len(symbols))))]
+        law = [sums.ArrayEntry(sums.law_name(regime), tuple(range(len(symbols))))]
         argument = self._entries(law, Role.SOURCE, dict(enumerate(symbols)))
         if not self._notation.entropy:
             argument = t.Fraction(
@@ -54,13 +54,17 @@ class Expanded:
             )
         return t.Call("log", argument)
 
-    def _entries(self, entries: Sequence[sums.Entry], model: Role, names: dict[int, str]) -> t.Tree:
+    def _entries(
+        self, entries: Sequence[sums.ArrayEntry], model: Role, names: dict[int, str]
+    ) -> t.Tree:
         return t.multiply(
             self._defined(sums.SYMBOL_LAW, model, tree.indices) if entry.name == "p" else tree
             for entry, tree in zip(entries, self._notation.entries(entries, model, names))
         )
 
-    def _defined(self, definition: sums.Definition, model: Role, symbols: Sequence[str]) -> t.Tree:
+    def _defined(
+        self, definition: sums.SumOfProducts, model: Role, symbols: Sequence[str]
+    ) -> t.Tree:
         states, size = self._notation.states(len(definition.states)), ALPHABET_SIZE
         if self._notation.regime is Regime.ALMOST_MEMORYLESS:  # each model has its own states
             states = [self._notation.of(state, model) for state in states]

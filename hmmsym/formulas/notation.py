@@ -22,7 +22,7 @@ def _letters(letters: str, count: int) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Notation:
+class Letters:
     """An entropy has one model, so its names carry no λ or μ."""
 
     regime: Regime
@@ -44,7 +44,7 @@ class Notation:
         return _letters(_STATE_LETTERS[self.regime], count)
 
     def entries(
-        self, entries: Sequence[sums.Entry], model: str, indices: Mapping[int, str]
+        self, entries: Sequence[sums.ArrayEntry], model: str, indices: Mapping[int, str]
     ) -> list[t.Indexed]:
         return [
             t.Indexed(self.of(name, model), tuple(indices[i] for i in at)) for name, at in entries
@@ -52,6 +52,6 @@ class Notation:
 
 
 def index_names(
-    definition: sums.Definition, symbols: Sequence[str], states: Sequence[str]
+    definition: sums.SumOfProducts, symbols: Sequence[str], states: Sequence[str]
 ) -> dict[int, str]:
     return dict(zip(definition.symbols, symbols)) | dict(zip(definition.states, states))

@@ -10,7 +10,7 @@ from hmmsym.algebra import chains, taylor
 from hmmsym.algebra.arrays import Array, each
 from hmmsym.algebra.rational import parameter
 from hmmsym.formulas.clusters import Regime
-from hmmsym.formulas.sums import SYMBOL_LAW, Matrices
+from hmmsym.formulas.sums import SYMBOL_LAW, NamedArrays
 from hmmsym.model import families
 from hmmsym.model.entries import located
 from hmmsym.model.hmm import HMM
@@ -27,7 +27,7 @@ _FORMS = {
 }
 
 
-def from_arrays(regime: Regime, arrays: Sequence[Array]) -> Matrices:
+def from_arrays(regime: Regime, arrays: Sequence[Array]) -> NamedArrays:
     """The `ARRAYS` of one model by name, with the law that follows from them.
 
     Raises InputError if they are no model, and HypothesisError if the formulas fail for it.
@@ -51,7 +51,7 @@ def from_arrays(regime: Regime, arrays: Sequence[Array]) -> Matrices:
     return named | {"p": law}
 
 
-def _require_model(named: Matrices) -> None:
+def _require_model(named: NamedArrays) -> None:
     """Raise InputError unless floats fit in shape, t's rows sum to 0, and the others are laws."""
     states = len(np.atleast_1d(named["t"]))
     for name, array in named.items():
@@ -91,7 +91,7 @@ def _arrays(regime: Regime, model: Process, variable: str) -> list[Array] | None
     return [m[0], m_slope, r] if memoryless and not r_slope.astype(bool).any() else None
 
 
-def matrices(regime: Regime, model: Process, variable: str) -> Matrices:
+def matrices(regime: Regime, model: Process, variable: str) -> NamedArrays:
     """The model's matrices by name. Raises HypothesisError unless the formulas hold for it."""
     with located(model.name):
         arrays = _arrays(regime, model, variable)

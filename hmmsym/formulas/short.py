@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from flint import fmpq, fmpz
 
 from hmmsym.formulas import differences, sums
-from hmmsym.formulas.clusters import Factor, Regime, Role, Terms, extent
-from hmmsym.formulas.notation import EITHER, SITE_LETTERS, Notation, index_names
+from hmmsym.formulas.clusters import Regime, Role, SiteFactor, WeightedTerms, extent
+from hmmsym.formulas.notation import EITHER, SITE_LETTERS, Letters, index_names
 from hmmsym.formulas.regimes import VARIABLES
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.document import Prose
 
-Power = tuple[Factor, int]
-Product = tuple[fmpq, list[Power]]
+FactorPower = tuple[SiteFactor, int]
+WeightedProduct = tuple[fmpq, list[FactorPower]]
 
-# For each regime: what a model is, with every hypothesis of the formulas, and what E is the mean of.
+# For each regime: what a model is, with every hypothesis, and what E is the mean over.
 _LEGENDS = {
     Regime.HIGH_SNR: {
         "model": "transition matrix $m$, all of whose entries are positive, and emission matrix "
@@ -48,7 +48,7 @@ def subscript(sites: range) -> str:
 class Short:
     """`tree` is the formula, and `where` its definitions."""
 
-    def __init__(self, notation: Notation, terms: Terms, *, bits: bool) -> None:
+    def __init__(self, notation: Letters, terms: WeightedTerms, *, bits: bool) -> None:
         self._notation, self._bits = notation, bits
         if not notation.entropy:
             terms = differences.in_differences(notation.regime, terms)
@@ -62,7 +62,7 @@ class Short:
         per_nat = t.Fraction(fmpz(1), t.Call("ln", fmpz(2)))
         self.tree = t.add([self._mean(logged), t.multiply([per_nat, self._mean(plain)])])
 
-    def _mean(self, terms: Terms) -> t.Tree:
+    def _mean(self, terms: WeightedTerms) -> t.Tree:
         if not terms:
             return fmpz(0)
         ordered = sorted(terms, key=lambda monomial: (extent(monomial), -len(monomial), monomial))
@@ -74,7 +74,7 @@ class Short:
     def _variables(self, sites: range) -> tuple[str, ...]:
         return tuple(f"{SITE_LETTERS[self._notation.regime]}_{site}" for site in sites)
 
-    def _factor(self, factor: Factor) -> t.Tree:
+    def _factor(self, factor: SiteFactor) -> t.Tree:
         notation = self._notation
         if factor.role is Role.LOG:
             law, at = sums.law_name(notation.regime), self._variables(factor.sites)
@@ -88,14 +88,14 @@ class Short:
         name = notation.of(notation.run_name(len(factor.sites)), factor.role)
         return f"{name}_{subscript(factor.sites)}"
 
-    def _nested(self, products: Sequence[Product]) -> t.Tree:
+    def _nested(self, products: Sequence[WeightedProduct]) -> t.Tree:
         """A sum with the commonest power taken out of the terms that share it, and so on."""
         first, _ = products[0]
         if len(products) > 1 and all(weight == first for weight, _ in products) and first != 1:
             return t.multiply([_number(first), self._nested([(fmpq(1), p) for _, p in products])])
         if len(products) > 1 and all(weight < 0 for weight, _ in products):
             return t.Negative(self._nested([(-weight, powers) for weight, powers in products]))
-        holders: dict[Power, dict[int, Product]] = {}
+        holders: dict[FactorPower, dict[int, WeightedProduct]] = {}
         for place, product in enumerate(products):
             for power in product[1]:
                 holders.setdefault(power, {})[place] = product
@@ -116,18 +116,18 @@ class Short:
         ordered = (terms[place] for place in sorted(terms))
         return t.add(sorted(ordered, key=lambda term: isinstance(term, t.Negative)))
 
-    def _power(self, power: Power) -> t.Tree:
+    def _power(self, power: FactorPower) -> t.Tree:
         factor, exponent = power
         return t.power(self._factors[factor], exponent)
 
-    def _times(self, power: Power, bracket: t.Tree) -> t.Tree:
+    def _times(self, power: FactorPower, bracket: t.Tree) -> t.Tree:
         """power · bracket, with any number in front."""
         negative = isinstance(bracket, t.Negative)
         factors = [self._power(power), *t.factors_of(t.negative(bracket) if negative else bracket)]
         product = t.multiply(sorted(factors, key=lambda f: not isinstance(f, fmpz | t.Literal)))
         return t.Negative(product) if negative else product
 
-    def _line(self, name: str, definition: sums.Definition) -> tuple[t.Tree, t.Tree]:
+    def _line(self, name: str, definition: sums.SumOfProducts) -> tuple[t.Tree, t.Tree]:
         notation = self._notation
         symbols = notation.symbols(len(definition.symbols))
         states = notation.states(len(definition.states))
@@ -183,7 +183,8 @@ class Short:
         else:
             sentences = [
                 f"Here $name$ is the coefficient of $power$ in the divergence rate, in {unit},",
-                "where model $lambda$ generates the data and model $mu$ scores it, on one alphabet.",
+                "where model $lambda$ generates the data and model $mu$ scores it.",
+                "They have one alphabet.",
                 f"For $eta$ equal to $lambda$ or $mu$, model $eta$ has {words['model']}.",
             ]
         first, second = self._variables(range(1, 3))

@@ -8,25 +8,25 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmsym.algebra.arrays import Array
-from hmmsym.formulas.clusters import Factor, Monomial, Regime, Role, extent
+from hmmsym.formulas.clusters import Monomial, Regime, Role, SiteFactor, extent
 
-Matrices = Mapping[str, Array]  # pi, m and t at high SNR; q, t, r and p almost memoryless
-Operand = tuple[Array, Sequence[int]]  # an array, and the index of each of its axes
+NamedArrays = Mapping[str, Array]  # pi, m and t at high SNR; q, t, r and p almost memoryless
+IndexedArray = tuple[Array, Sequence[int]]  # an array, and the index of each of its axes
 
 
-class Entry(NamedTuple):
-    """An entry of one of the `Matrices`. Indices from 0 up are symbols, and from −1 down states."""
+class ArrayEntry(NamedTuple):
+    """An entry of a named array. Indices from 0 up are symbols, and from −1 down are states."""
 
     name: str
     indices: tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Definition:
+class SumOfProducts:
     """A function of symbols: Π above, summed over its hidden states, over Π below."""
 
-    above: Sequence[Entry]
-    below: Sequence[Entry] = ()
+    above: Sequence[ArrayEntry]
+    below: Sequence[ArrayEntry] = ()
 
     @property
     def symbols(self) -> list[int]:
@@ -36,14 +36,14 @@ class Definition:
     def states(self) -> list[int]:
         return sorted({i for entry in self.above for i in entry.indices if i < 0}, reverse=True)
 
-    def evaluate(self, matrices: Matrices) -> Array:
+    def evaluate(self, matrices: NamedArrays) -> Array:
         """Its values, with an axis for each symbol."""
         operands = [(matrices[name], indices) for name, indices in self.above]
         reciprocals = [(1 / matrices[name], indices) for name, indices in self.below]
         return contract(operands + reciprocals, self.symbols)
 
 
-class Word(NamedTuple):
+class SummedWord(NamedTuple):
     """The symbols that a term is summed over: `length` of them, after `averaged` sites.
 
     Almost memoryless, first sites that only a run of λ touches are averaged inside its weight.
@@ -53,22 +53,24 @@ class Word(NamedTuple):
     averaged: int
 
     @staticmethod
-    def of(regime: Regime, monomial: Monomial) -> "Word":
+    def of(regime: Regime, monomial: Monomial) -> "SummedWord":
         leader, *others = monomial
         averaged = 0
         if regime is Regime.ALMOST_MEMORYLESS and leader.role is Role.SOURCE and others:
             averaged = others[0].first - leader.first
-        return Word(extent(monomial) - averaged, averaged)
+        return SummedWord(extent(monomial) - averaged, averaged)
 
-    def symbols(self, factor: Factor) -> range:
+    def symbols(self, factor: SiteFactor) -> range:
         """Those that a factor depends on, from 0."""
         return range(max(factor.first - 1 - self.averaged, 0), factor.last - self.averaged)
 
 
-SYMBOL_LAW = Definition([Entry("q", (-1,)), Entry("r", (-1, 0))])  # p, almost memoryless
+SYMBOL_LAW = SumOfProducts(
+    [ArrayEntry("q", (-1,)), ArrayEntry("r", (-1, 0))]
+)  # p, almost memoryless
 
 
-def contract(operands: Sequence[Operand], result: Sequence[int]) -> Array:
+def contract(operands: Sequence[IndexedArray], result: Sequence[int]) -> Array:
     """Sum a product over all but these indices, each as soon as no later operand has it."""
     lowest = min(i for _, indices in operands for i in indices)
 
@@ -91,14 +93,17 @@ def law_name(regime: Regime) -> str:
     return "m" if regime is Regime.HIGH_SNR else "p"
 
 
-def word_law(regime: Regime, length: int) -> list[Entry]:
+def word_law(regime: Regime, length: int) -> list[ArrayEntry]:
     """The probability of the symbols 0 to length − 1, at parameter 0."""
     if regime is Regime.HIGH_SNR:
-        return [Entry("pi", (0,)), *(Entry("m", pair) for pair in pairwise(range(length)))]
-    return [Entry("p", (y,)) for y in range(length)]
+        return [
+            ArrayEntry("pi", (0,)),
+            *(ArrayEntry("m", pair) for pair in pairwise(range(length))),
+        ]
+    return [ArrayEntry("p", (y,)) for y in range(length)]
 
 
-def run_weight(regime: Regime, length: int, averaged: int = 0) -> Definition:
+def run_weight(regime: Regime, length: int, averaged: int = 0) -> SumOfProducts:
     """The weight of a run that touches `length` symbols.
 
     It is the paths with t at all its places, over the one path with none. Almost memoryless, the
@@ -107,14 +112,17 @@ def run_weight(regime: Regime, length: int, averaged: int = 0) -> Definition:
     if regime is Regime.HIGH_SNR:
         last = length - 1
         path = [0, *(-site for site in range(1, last)), last]
-        above = [Entry("m", (0, path[1]))]
+        above = [ArrayEntry("m", (0, path[1]))]
         for site in range(1, last):
-            above += [Entry("t", (path[site], site)), Entry("m", (path[site], path[site + 1]))]
-        return Definition(above, word_law(regime, length)[1:])
+            above += [
+                ArrayEntry("t", (path[site], site)),
+                ArrayEntry("m", (path[site], path[site + 1])),
+            ]
+        return SumOfProducts(above, word_law(regime, length)[1:])
     above = []
     for site in range(length):
         state = -1 - site
-        above.append(Entry("t", (state + 1, state)) if site else Entry("q", (state,)))
+        above.append(ArrayEntry("t", (state + 1, state)) if site else ArrayEntry("q", (state,)))
         if site >= averaged:
-            above.append(Entry("r", (state, site)))
-    return Definition(above, word_law(regime, length)[averaged:])
+            above.append(ArrayEntry("r", (state, site)))
+    return SumOfProducts(above, word_law(regime, length)[averaged:])

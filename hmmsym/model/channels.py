@@ -10,7 +10,7 @@ import numpy as np
 
 from hmmsym.algebra.arrays import Array
 from hmmsym.model import alphabets, entries, hmm, laws, tables
-from hmmsym.model.entries import EntryLike, Symbols, Values, located
+from hmmsym.model.entries import EntryLike, ParameterValues, Symbols, located
 from hmmsym.model.hmm import HMM
 from hmmsym.model.matrices import StateEmitting
 from hmmsym.model.parsing import Parser, identity
@@ -123,7 +123,7 @@ class Channel:
         responses = [Process(model.process.matrices, shared, labels) for model in given]
         return assembled(responses, inputs, *(model.sympy_symbols for model in given))
 
-    def subs(self, values: Values | None = None, /, **more: EntryLike) -> Channel:
+    def subs(self, values: ParameterValues | None = None, /, **more: EntryLike) -> Channel:
         """The channel with parameters set to numbers or expressions, all at once.
 
         Parameters

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -29,9 +29,10 @@ class SympyExpression(Protocol):
 EntryLike: TypeAlias = float | str | Fraction | Decimal | np.number | Scalar | SympyExpression
 """A number, arithmetic as text such as "1 - p", or a SymPy expression."""
 
-Values: TypeAlias = Mapping[Any, object]  # entries, keyed by names or by untyped SymPy symbols
+ParameterValues: TypeAlias = Mapping[
+    Any, object
+]  # entries, keyed by names or by untyped SymPy symbols
 Symbols: TypeAlias = dict[str, Any]  # the caller's own SymPy symbols, by name
-Key = TypeVar("Key")
 
 _BLANKS = {"", "-", "—", "?", ".", "#n/a", "<na>"}  # these can be nothing but a missing value
 _DOUBTFUL = {"na", "n/a", "null", "none", "missing"}  # these are arithmetic too
@@ -166,7 +167,7 @@ def scalar(value: object, what: str, symbols: Symbols | None = None) -> Scalar:
         return entry(value, {} if symbols is None else symbols).value
 
 
-def settings(values: Mapping[Key, object], symbols: Symbols) -> dict[str, Scalar]:
+def settings(values: ParameterValues, symbols: Symbols) -> dict[str, Scalar]:
     """Values for parameters, keyed by name or by SymPy symbol."""
     return {
         str(name): scalar(value, f"the value of {name}", symbols) for name, value in values.items()

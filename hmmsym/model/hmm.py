@@ -11,7 +11,7 @@ import numpy as np
 from hmmsym.algebra.arrays import Array, each
 from hmmsym.algebra.rational import Scalar
 from hmmsym.model import entries, laws
-from hmmsym.model.entries import EntryLike, Symbols, Values, located
+from hmmsym.model.entries import EntryLike, ParameterValues, Symbols, located
 from hmmsym.model.matrices import EdgeEmitting
 from hmmsym.model.parsing import Parser
 from hmmsym.model.process import Process
@@ -124,7 +124,7 @@ class HMM:
         process = parser.edge_emitting(edges, start, symbols, states)
         return wrapped(process, parser.sympy_symbols, pad=pad)
 
-    def subs(self, values: Values | None = None, /, **more: EntryLike) -> HMM:
+    def subs(self, values: ParameterValues | None = None, /, **more: EntryLike) -> HMM:
         """The model with parameters set to numbers or expressions, all at once.
 
         Parameters

@@ -22,7 +22,9 @@ SLACK = fmpq(1, 10**5)  # any row of decimals may miss 1 by this much
 WORST_ROUNDING = fmpq(4, 100)  # and none by more than this
 TINY_PLACES = 4  # what an entry of at most SLACK tells about the rounding of the others
 
-Decimals: TypeAlias = Sequence[tuple[fmpq, int]]  # values, each with its typed number of places
+TypedDecimals: TypeAlias = Sequence[
+    tuple[fmpq, int]
+]  # values, each with its typed number of places
 
 
 def total(row: Row) -> Scalar:
@@ -54,7 +56,7 @@ def sums_to_one(row: Row) -> bool:
     )
 
 
-def _error_of_places(decimals: Decimals, miss: fmpq) -> fmpq:
+def _error_of_places(decimals: TypedDecimals, miss: fmpq) -> fmpq:
     """The most that the sum moved, if all entries were rounded at one place, the 2nd or later."""
     # Programs that round to a few places still write a tiny entry in full, as in 1.2346e-12.
     finest = max(min(p, TINY_PLACES) if 0 < value <= SLACK else p for value, p in decimals)
@@ -64,7 +66,7 @@ def _error_of_places(decimals: Decimals, miss: fmpq) -> fmpq:
     return len(rounded) * fmpq(1, 10) ** finest / 2 if finest >= 2 else fmpq()
 
 
-def _error_of_figures(decimals: Decimals) -> fmpq:
+def _error_of_figures(decimals: TypedDecimals) -> fmpq:
     """The most that the sum moved, if all entries were rounded to two or more significant figures.
 
     It is a little under half a unit for each, since they cannot all have been ties.

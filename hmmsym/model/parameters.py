@@ -21,7 +21,7 @@ class _Settable(Parametric, Protocol):
     def subs(self, values: Mapping[str, object], /) -> Self: ...
 
 
-Settable = TypeVar("Settable", bound=_Settable)
+ModelOrChannel = TypeVar("ModelOrChannel", bound=_Settable)
 
 
 def parameters(*models: Parametric) -> tuple[str, ...]:
@@ -37,7 +37,7 @@ def require_known(names: Sequence[str], *models: Parametric) -> None:
         )
 
 
-def with_values(model: Settable, values: Mapping[str, object]) -> Settable:
+def with_values(model: ModelOrChannel, values: Mapping[str, object]) -> ModelOrChannel:
     """The model with those of the values that it has parameters for."""
     own = {name: value for name, value in values.items() if name in model.parameters}
     return model.subs(own) if own else model

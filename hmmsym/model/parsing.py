@@ -194,11 +194,13 @@ def _require_a_row_for_each_target(moves: EntryTable) -> None:
         return
     columns, rows = zip(moves.columns, moves.transposed.cells), set(moves.rows)
     if strays := [name for name, cells in columns if name not in rows and not laws.is_zero(cells)]:
-        both_count = tables.numbering(moves.rows) and tables.numbering(moves.columns)
-        advice = "If rows and columns are the same states, number them alike. "
+        spare = [name for name in moves.rows if name not in moves.columns]
+        advice = f"If it is the state {spare[0]!r}, give both one name. " if spare else ""
+        if tables.numbering(moves.rows) and tables.numbering(moves.columns) and spare:
+            advice = "If rows and columns are the same states, number them alike. "
         raise InputError(
             f"the column {strays[0]!r} has no row (rows: {some(moves.rows)}). "
-            f"{advice if both_count else ''}If it is the chance of stopping, {_STOPS}"
+            f"{advice}If it is the chance of stopping, {_STOPS}"
         )
 
 

@@ -135,7 +135,7 @@ class Remainder:
         gap = t.Call("Abs", t.add([t.Literal(letter, letter), t.Negative(terms)]))
         bound = t.multiply([t.decimal(self.text), t.power(distance, self.order + 1)])
         trees: dict[str, t.Tree] = {
-            "range": t.Chain((fmpz(0), distance, _short(self.reach))),
+            "range": t.Inequalities((fmpz(0), distance, _short(self.reach))),
             "coefficient": coefficient,
             "k": index,
         }

@@ -14,7 +14,7 @@ from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import ZERO, Scalar
 from hmmsym.formats.libraries import as_model
 from hmmsym.formulas import confirmation, evaluation, notation, regimes
-from hmmsym.formulas.clusters import Regime, Terms
+from hmmsym.formulas.clusters import Regime, WeightedTerms
 from hmmsym.formulas.expanded import Expanded
 from hmmsym.formulas.short import Short
 from hmmsym.model import parameters
@@ -58,7 +58,7 @@ class ClosedForm(Result, Symbolic):
     """
 
     request: FormulaRequest
-    terms: Terms
+    terms: WeightedTerms
     exact: LogLinear | None = None  # its value at the request's models, if it has any
     verification: Verification | None = None
 
@@ -91,12 +91,12 @@ class ClosedForm(Result, Symbolic):
 
     @cached_property
     def _short(self) -> Short:
-        letters = notation.Notation(self.regime, self.entropy)
+        letters = notation.Letters(self.regime, self.entropy)
         return Short(letters, self.terms, bits=self.subject.unit is Unit.BITS)
 
     @cached_property
     def _expanded(self) -> Expanded:
-        return Expanded(notation.Notation(self.regime, self.entropy), self.terms)
+        return Expanded(notation.Letters(self.regime, self.entropy), self.terms)
 
     def as_expr(self) -> Expr:
         """Nested `Sum`s of `IndexedBase` entries, with every definition written in.

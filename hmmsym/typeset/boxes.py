@@ -28,7 +28,7 @@ BEFORE_FACTOR = Joint(opening=r"{}\times", width=OPERATOR)
 INSIDE_NUMBER = Joint(ending=r"\backslash")
 
 
-class Box(NamedTuple):
+class TexBox(NamedTuple):
     code: str
     width: float
     tall: bool = False
@@ -37,58 +37,58 @@ class Box(NamedTuple):
 
 
 FUNCTIONS = {
-    "log": Box(r"\log", 1.3 + 2 * THIN_SPACE),
-    "ln": Box(r"\ln", 0.85 + 2 * THIN_SPACE),
-    "log2": Box(r"\log_{2}", 1.8 + 2 * THIN_SPACE),
-    "O": Box("O", 0.8),
-    "o": Box("o", 0.5),
+    "log": TexBox(r"\log", 1.3 + 2 * THIN_SPACE),
+    "ln": TexBox(r"\ln", 0.85 + 2 * THIN_SPACE),
+    "log2": TexBox(r"\log_{2}", 1.8 + 2 * THIN_SPACE),
+    "O": TexBox("O", 0.8),
+    "o": TexBox("o", 0.5),
 }
-MEAN = Box(r"\mathrm{E}", 0.7 + THIN_SPACE)
-DOT = Box(r"\cdot", 0.75)
+MEAN = TexBox(r"\mathrm{E}", 0.7 + THIN_SPACE)
+DOT = TexBox(r"\cdot", 0.75)
 
 
-def row(*boxes: Box) -> Box:
+def row(*boxes: TexBox) -> TexBox:
     codes, widths, talls, joints, opens = zip(*boxes)
-    return Box(" ".join(filter(None, codes)), sum(widths), any(talls), joints[0], any(opens))
+    return TexBox(" ".join(filter(None, codes)), sum(widths), any(talls), joints[0], any(opens))
 
 
-def fenced(box: Box, left: str = "(", right: str = ")") -> Box:
+def fenced(box: TexBox, left: str = "(", right: str = ")") -> TexBox:
     if box.tall:
-        return Box(rf"\left{left} {box.code} \right{right}", box.width + 1.95, True)
-    return Box(f"{left}{box.code}{right}", box.width + 0.78)
+        return TexBox(rf"\left{left} {box.code} \right{right}", box.width + 1.95, True)
+    return TexBox(f"{left}{box.code}{right}", box.width + 0.78)
 
 
-def digit_groups(digits: str) -> list[Box]:
+def digit_groups(digits: str) -> list[TexBox]:
     groups = [digits[i : i + 5] for i in range(0, len(digits), 5)]
     return [
-        Box(group, DIGIT * len(group), joint=INSIDE_NUMBER if i else None)
+        TexBox(group, DIGIT * len(group), joint=INSIDE_NUMBER if i else None)
         for i, group in enumerate(groups)
     ]
 
 
-def _scientific(decimal: str) -> list[Box]:
+def _scientific(decimal: str) -> list[TexBox]:
     mantissa, _, exponent = decimal.partition("e")
     if not exponent:
         return digit_groups(mantissa)
-    scale = Box(rf"\times 10^{{{int(exponent)}}}", 2.4 + DIGIT * len(exponent))
+    scale = TexBox(rf"\times 10^{{{int(exponent)}}}", 2.4 + DIGIT * len(exponent))
     return [*digit_groups(mantissa), scale]
 
 
-def decimal_parts(number: t.Measured) -> list[Box]:
-    value = [Box("", 0.3), *_scientific(number.value)]  # a minus sign is wider than a digit
+def decimal_parts(number: t.Measured) -> list[TexBox]:
+    value = [TexBox("", 0.3), *_scientific(number.value)]  # a minus sign is wider than a digit
     if not number.error:
         return value
-    return [*value, Box(r"\pm ", OPERATOR, joint=BEFORE_SIGN), *_scientific(number.error)]
+    return [*value, TexBox(r"\pm ", OPERATOR, joint=BEFORE_SIGN), *_scientific(number.error)]
 
 
-def signed_terms(tree: t.Tree) -> Iterator[tuple[Box, t.Tree]]:
+def signed_terms(tree: t.Tree) -> Iterator[tuple[TexBox, t.Tree]]:
     """Each term without its sign, after that sign."""
     for i, term in enumerate(t.terms_of(tree)):
         minus = isinstance(term, t.Negative)
         if i:
-            sign = Box("-" if minus else "+", OPERATOR, joint=BEFORE_SIGN)
+            sign = TexBox("-" if minus else "+", OPERATOR, joint=BEFORE_SIGN)
         else:
-            sign = Box("-", 0.78) if minus else Box("", 0.0)
+            sign = TexBox("-", 0.78) if minus else TexBox("", 0.0)
         yield sign, t.negative(term) if minus else term
 
 
@@ -103,11 +103,13 @@ def needs_dot(before: t.Tree, factor: t.Tree) -> bool:
 class Measurer:
     """Sets trees on one line, in the names of one page."""
 
-    def __init__(self, notation: names.Notation) -> None:
+    def __init__(self, notation: names.PageNames) -> None:
         self._notation = notation
-        self._known: dict[int, tuple[t.Tree, Box]] = {}  # holds the tree, so its id stays its own
+        self._known: dict[
+            int, tuple[t.Tree, TexBox]
+        ] = {}  # holds the tree, so its id stays its own
 
-    def box(self, tree: t.Tree, *bracketed: type) -> Box:
+    def box(self, tree: t.Tree, *bracketed: type) -> TexBox:
         """The tree, in brackets if it is of one of these types."""
         if isinstance(tree, bracketed):
             return fenced(self.box(tree))
@@ -116,15 +118,15 @@ class Measurer:
             known = self._known[id(tree)] = tree, self._measured(tree)
         return known[1]
 
-    def _measured(self, tree: t.Tree) -> Box:
+    def _measured(self, tree: t.Tree) -> TexBox:
         match tree:
             case fmpz():
-                return Box(digits := str(tree), DIGIT * len(digits))
+                return TexBox(digits := str(tree), DIGIT * len(digits))
             case str():
-                return Box(*self._notation.distinct(tree))
+                return TexBox(*self._notation.distinct(tree))
             case t.Measured():
                 parts = decimal_parts(tree)
-                return Box("".join(p.code for p in parts), sum(p.width for p in parts))
+                return TexBox("".join(p.code for p in parts), sum(p.width for p in parts))
             case t.Negative() | t.Sum():
                 pairs = ((sign, self.box(term, t.Sum)) for sign, term in signed_terms(tree))
                 return row(*(box for pair in pairs for box in pair if box.code))
@@ -133,29 +135,29 @@ class Measurer:
             case t.Fraction(top, bottom):
                 above, below = self.box(top), self.box(bottom)
                 code = rf"\frac{{{above.code}}}{{{below.code}}}"
-                return Box(code, max(above.width, below.width) + 0.3, True)
+                return TexBox(code, max(above.width, below.width) + 0.3, True)
             case t.Power(base, exponent):
                 inner = self.box(base, *_COMPOUND, t.Power, t.Call, t.Measured)
                 raised = self.superscript(exponent)
-                return Box(inner.code + raised.code, inner.width + raised.width, inner.tall)
+                return TexBox(inner.code + raised.code, inner.width + raised.width, inner.tall)
             case t.Call():
                 return self._call(tree)
             case t.Indexed(name, indices):
                 listed = self._listed(indices, comma=0.45)
-                return row(Box(*self._notation.renamed(name)), fenced(listed))
+                return row(TexBox(*self._notation.renamed(name)), fenced(listed))
             case t.Summation(indices, body):
                 return row(self.sigma(indices), self.box(body, t.Sum, t.Negative))
-            case t.Chain(members):
+            case t.Inequalities(members):
                 first, *rest = map(self.box, members)
-                return row(first, *(row(Box(r"\le", 1.4), member) for member in rest))
+                return row(first, *(row(TexBox(r"\le", 1.4), member) for member in rest))
             case t.Mean(body):
                 inside = self.box(body)
                 if inside.tall:
                     return row(MEAN, fenced(inside, "[", "]"))
-                return row(MEAN, Box(rf"\bigl[ {inside.code} \bigr]", inside.width + 0.85))
-        return Box(tree.latex, tree.width or names.width(tree.text))
+                return row(MEAN, TexBox(rf"\bigl[ {inside.code} \bigr]", inside.width + 0.85))
+        return TexBox(tree.latex, tree.width or names.width(tree.text))
 
-    def _product(self, factors: tuple[t.Tree, ...]) -> Box:
+    def _product(self, factors: tuple[t.Tree, ...]) -> TexBox:
         boxes = [self.box(factors[0], t.Sum, t.Negative)]
         for before, factor in pairwise(factors):
             if needs_dot(before, factor):
@@ -163,33 +165,33 @@ class Measurer:
             boxes.append(self.box(factor, t.Sum, t.Negative))
         return row(*boxes)
 
-    def _call(self, call: t.Call) -> Box:
+    def _call(self, call: t.Call) -> TexBox:
         inside = self.box(call.argument)
         match call.function:
             case "Abs":
                 return fenced(inside, r"\lvert ", r"\rvert ")
             case "sqrt":
-                return Box(rf"\sqrt{{{inside.code}}}", inside.width + 1.05, inside.tall)
+                return TexBox(rf"\sqrt{{{inside.code}}}", inside.width + 1.05, inside.tall)
             case "O" | "o":
                 return row(FUNCTIONS[call.function], fenced(inside))
         argument = self.box(call.argument, t.Sum, t.Product, t.Negative)
         return row(FUNCTIONS[call.function], argument)
 
-    def _listed(self, indices: tuple[str, ...], comma: float) -> Box:
+    def _listed(self, indices: tuple[str, ...], comma: float) -> TexBox:
         symbols = [self._notation.renamed(index) for index in indices]
         width = sum(symbol.width + comma for symbol in symbols) - comma
-        return Box(",".join(symbol.code for symbol in symbols), width)
+        return TexBox(",".join(symbol.code for symbol in symbols), width)
 
-    def superscript(self, exponent: int | t.Tree) -> Box:
+    def superscript(self, exponent: int | t.Tree) -> TexBox:
         if isinstance(exponent, int):
-            return Box(f"^{{{exponent}}}", 0.4 * len(str(exponent)) + 0.1)
+            return TexBox(f"^{{{exponent}}}", 0.4 * len(str(exponent)) + 0.1)
         raised = self.box(exponent)
         if isinstance(exponent, t.Fraction):  # a stacked fraction would be too small to read
             top, bottom = self.box(exponent.top, t.Sum), self.box(exponent.bottom, *_COMPOUND)
-            raised = row(top, Box("/", DIGIT), bottom)
-        return Box(f"^{{{raised.code}}}", _SCRIPT * raised.width + 0.1)
+            raised = row(top, TexBox("/", DIGIT), bottom)
+        return TexBox(f"^{{{raised.code}}}", _SCRIPT * raised.width + 0.1)
 
-    def sigma(self, indices: tuple[str, ...]) -> Box:
+    def sigma(self, indices: tuple[str, ...]) -> TexBox:
         below = self._listed(indices, comma=0.3)
         width = max(1.45, _SCRIPT * below.width + 0.24) + 2 * THIN_SPACE
-        return Box(rf"\sum_{{{below.code}}}", width, True)
+        return TexBox(rf"\sum_{{{below.code}}}", width, True)

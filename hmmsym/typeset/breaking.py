@@ -7,15 +7,15 @@ from flint import fmpz
 
 from hmmsym.typeset import boxes
 from hmmsym.typeset import tree as t
-from hmmsym.typeset.boxes import Box, Measurer
+from hmmsym.typeset.boxes import Measurer, TexBox
 
 _BRACKET = 0.75
-_SLASH = Box(r"\big/", 0.9, joint=boxes.Joint())
+_SLASH = TexBox(r"\big/", 0.9, joint=boxes.Joint())
 _HALF = t.Fraction(fmpz(1), fmpz(2))
 
 
 class Breaker(Measurer):
-    def pieces(self, tree: t.Tree, room: float, *bracketed: type) -> list[Box]:
+    def pieces(self, tree: t.Tree, room: float, *bracketed: type) -> list[TexBox]:
         """The tree as boxes, with joints between them that are at most `room` apart."""
         whole = self.box(tree, *bracketed)
         if whole.width <= room:
@@ -53,23 +53,23 @@ class Breaker(Measurer):
                 return [boxes.MEAN, *self._between("[", body, "]", room - boxes.MEAN.width)]
         return [whole]
 
-    def terms(self, tree: t.Tree, room: float) -> list[list[Box]]:
+    def terms(self, tree: t.Tree, room: float) -> list[list[TexBox]]:
         """For each term, its sign and then its pieces."""
         return [
             [sign, *self.pieces(term, room - sign.width, t.Sum)]
             for sign, term in boxes.signed_terms(tree)
         ]
 
-    def _between(self, left: str, tree: t.Tree, right: str, room: float) -> list[Box]:
+    def _between(self, left: str, tree: t.Tree, right: str, room: float) -> list[TexBox]:
         """Brackets about other broken brackets are a size larger."""
         inside = self.pieces(tree, room - 2 * _BRACKET)
         size = r"\bigg" if any(box.opens for box in inside) else r"\Big"
-        opening = Box(f"{size}l{left}", _BRACKET, opens=True)
-        return [opening, *inside, Box(f"{size}r{right}", _BRACKET)]
+        opening = TexBox(f"{size}l{left}", _BRACKET, opens=True)
+        return [opening, *inside, TexBox(f"{size}r{right}", _BRACKET)]
 
-    def _factors(self, factors: tuple[t.Tree, ...], room: float) -> list[Box]:
+    def _factors(self, factors: tuple[t.Tree, ...], room: float) -> list[TexBox]:
         parts = [part for factor in factors for part in self._lowered(factor, room)]
-        pieces: list[Box] = []
+        pieces: list[TexBox] = []
         for i, part in enumerate(parts):
             # A fraction that is broken gets a slash, and so needs brackets among other factors.
             slashed = (t.Fraction,) if self.box(part).width > room else ()

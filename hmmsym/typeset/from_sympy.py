@@ -19,7 +19,7 @@ _CONSTANTS = {
 class _Printer(LatexPrinter):  # type: ignore[misc]
     """SymPy's own LaTeX, for what has no tree, but with every name kept as text."""
 
-    def __init__(self, notation: names.Notation) -> None:
+    def __init__(self, notation: names.PageNames) -> None:
         super().__init__()
         self.notation = notation
 
@@ -45,10 +45,10 @@ def _degree(term: sympy.Expr, variables: set[sympy.Symbol]) -> sympy.Rational:
     return sum(power for base, power in powers if base in variables and power.is_Rational)
 
 
-class Reader:
+class SympyReader:
     """Reads expressions for one page. A sum ascends in those `variables` that it holds."""
 
-    def __init__(self, notation: names.Notation, variables: set[sympy.Symbol]) -> None:
+    def __init__(self, notation: names.PageNames, variables: set[sympy.Symbol]) -> None:
         self._printer, self._variables = _Printer(notation), variables
 
     def equation(self, value: sympy.Basic) -> Equation:

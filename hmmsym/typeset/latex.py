@@ -7,7 +7,7 @@ from hmmsym.runtime import wording
 from hmmsym.runtime.errors import InputError
 from hmmsym.typeset import boxes, names
 from hmmsym.typeset import tree as t
-from hmmsym.typeset.boxes import Box
+from hmmsym.typeset.boxes import TexBox
 from hmmsym.typeset.breaking import Breaker
 
 WIDTHS = {"one-column": 345.0, "two-column": 229.5}  # points, as in the article class at 10pt
@@ -28,9 +28,9 @@ def _points(width: float | str) -> float:
     return points
 
 
-def _words(pieces: Iterable[Box]) -> list[Box]:
+def _words(pieces: Iterable[TexBox]) -> list[TexBox]:
     """The pieces, joined wherever a line may not break."""
-    words: list[Box] = []
+    words: list[TexBox] = []
     for box in pieces:
         if box.joint or not words:
             words.append(box)
@@ -55,7 +55,7 @@ class Style:
         if label is not None and not re.fullmatch(r"[A-Za-z0-9:._/-]+", label):
             raise InputError("a label may hold only letters, digits and : . _ / -")
         self.points, self.label = _points(width), label
-        self.notation = names.Notation(rename or {})
+        self.notation = names.PageNames(rename or {})
         self._breaker = Breaker(self.notation)
 
     def inline(self, tree: t.Tree) -> str:
@@ -73,16 +73,16 @@ class Style:
 
     def flush_left(self, left: t.Tree | None, chain: Sequence[Link]) -> list[str]:
         """The rows of an alignment at the left edge."""
-        head = Box("", 0.0) if left is None else self._breaker.box(left)
+        head = TexBox("", 0.0) if left is None else self._breaker.box(left)
         return self._filled(f"&{head.code}", chain, margin=0, used=head.width)
 
     def _filled(self, opening: str, chain: Sequence[Link], margin: float, used: float) -> list[str]:
         """Fill rows with a chain. The opening takes `used` ems, `margin` of them left of the &."""
         full, lines = self.points / 10, [opening]
         room = full - margin - _INDENT - boxes.OPERATOR - 1.5 * _SLACK
-        pieces: list[Box] = []
+        pieces: list[TexBox] = []
         for relation, right in chain:
-            link = Box(RELATIONS[relation], _RELATION if relation else 0.0)
+            link = TexBox(RELATIONS[relation], _RELATION if relation else 0.0)
             pieces.append(link._replace(joint=boxes.BEFORE_SIGN) if pieces else link)
             for sign, *parts in self._breaker.terms(right, room):
                 if sign.joint and len(parts) > 1:  # a term that must be broken starts a row

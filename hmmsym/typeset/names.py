@@ -109,7 +109,7 @@ def symbol(name: str) -> Symbol:
     return Symbol(code, base.width + sum(0.85 * part.width + 0.1 for part in lower))
 
 
-class Notation:
+class PageNames:
     """The names of one page. `rename` maps whole names, or their parts between underscores."""
 
     def __init__(self, rename: Mapping[str, str]) -> None:

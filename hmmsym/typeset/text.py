@@ -51,7 +51,7 @@ def _write(
             return f"sum_{{{','.join(indices)}}} {inner(body, t.Sum, t.Negative)}"
         case t.Mean(body):
             return f"E[{inner(body)}]"
-        case t.Chain(members):
+        case t.Inequalities(members):
             return " ≤ ".join(map(inner, members))
         case t.Measured(value, error):
             return f"{value} ± {error}" if error else value

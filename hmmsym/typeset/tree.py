@@ -73,7 +73,7 @@ class Mean:
 
 
 @dataclass(frozen=True)
-class Chain:
+class Inequalities:
     """a ≤ b ≤ c, for a sentence."""
 
     members: tuple[Tree, ...]
@@ -105,7 +105,7 @@ Tree = (
     | Indexed
     | Summation
     | Mean
-    | Chain
+    | Inequalities
     | Literal
 )
 

@@ -10,7 +10,7 @@ from flint import fmpq
 from helpers import ROOT, run
 
 import hmmsym as hs
-from hmmsym.formulas import reading, regimes
+from hmmsym.formulas import confirmation, regimes
 from hmmsym.formulas.clusters import Regime
 from hmmsym.formulas.short import subscript
 
@@ -24,9 +24,9 @@ def test_the_printed_text_has_the_value_of_the_series_engine(regime, entropy):
     for order, bits in [*product(range(5), [False]), (1, True), (2, True), (3, True)]:
         printed = hs.closed_form(regime, order, entropy=entropy, bits=bits).text()
         (_, formula), *where = re.findall(r"^(\S+) = (.*)$", printed, re.MULTILINE)
-        value = reading.Reader(regime, matrices, dict(where)).value(formula)
-        unit = reading.stand_in_log(fmpq(2)) if bits else 1
-        assert value * unit == reading.stand_in(series.terms[order])
+        value = confirmation.PrintedFormulas(regime, matrices, dict(where)).value(formula)
+        unit = confirmation.stand_in_log(fmpq(2)) if bits else 1
+        assert value * unit == confirmation.stand_in(series.terms[order])
 
 
 def test_the_second_order_completes_its_square():
@@ -113,7 +113,7 @@ def test_another_spelling_holds():
         "1/0",
         "log(0)",
         "log(" + "9" * 5000 + ")",
-        "9**9**9",
+        "9**(1/2)",
         "sum_{i} 1",
         "E[m_1]",
         "-E[log(m[X_1,X_2])] 1",
