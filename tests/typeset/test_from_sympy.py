@@ -4,8 +4,8 @@ from helpers import eps, example
 
 import hmmsym as hs
 from hmmsym.typeset import symbolic
-from hmmsym.typeset.from_sympy import Reader
-from hmmsym.typeset.names import Notation
+from hmmsym.typeset.from_sympy import SympyReader
+from hmmsym.typeset.names import PageNames
 
 x, q = sp.symbols("x q")
 
@@ -42,7 +42,7 @@ def test_notation(expression, latex):
 def test_the_tree_has_the_value_of_the_expression():
     series = sp.sympify(hs.entropy_series(hs.binary_symmetric("q"), 4))
     for expression in (series.diff(q, 2), series.subs(q, (3 - sp.sqrt(5)) / 2) - series):
-        tree = Reader(Notation({}), {eps}).tree(expression)
+        tree = SympyReader(PageNames({}), {eps}).tree(expression)
         gap = (symbolic.expression(tree, {}) - expression).subs({q: sp.Rational(1, 7), eps: 3})
         assert abs(sp.N(gap, 40, maxn=100)) < 1e-25
 
