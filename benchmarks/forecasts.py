@@ -10,13 +10,13 @@ from flint import arb
 from models import fitted
 
 from hmmsym.algebra.precision import working_precision
+from hmmsym.numeric import enclosures
 from hmmsym.numeric.estimates.sampling import Simulation
-from hmmsym.numeric.proposals import trees
 
 
-def climbed(ladder):
-    ladder.climb(arb(1e-30), 1.0)
-    return ladder.spent
+def refined(enclosure):
+    enclosure.refine(arb(1e-30), 1.0)
+    return enclosure.schedule.spent
 
 
 def sampled(p, q):
@@ -26,8 +26,8 @@ def sampled(p, q):
 
 
 ENGINES = {
-    "suffixes": lambda p, q: climbed(trees.by_suffixes(p, p, precise=False)),
-    "contexts": lambda p, q: climbed(trees.by_jensen(p, q)),
+    "suffixes": lambda p, q: refined(enclosures.by_suffixes(p, p, precise=False)),
+    "contexts": lambda p, q: refined(enclosures.by_jensen(p, q)),
     "sampling": sampled,
 }
 

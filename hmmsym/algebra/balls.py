@@ -85,6 +85,13 @@ Lift = Callable[[Array], Enclosures]  # chooses the kind: `Balls.of` or `precise
 Multiplier = Callable[[Enclosures], Enclosures]
 
 
+def read_only(values: Array) -> Array:
+    """A view through which the array cannot be changed, for showing to code that is not trusted."""
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
 def precise(values: Array) -> Array:
     return each(arb, values)
 
@@ -102,7 +109,7 @@ def join(arrays: Sequence[Enclosures]) -> Enclosures:
 
 
 def midpoints(balls: Enclosures) -> Array:
-    return balls.mid if isinstance(balls, Balls) else np.asarray(balls.astype(float))
+    return read_only(balls.mid if isinstance(balls, Balls) else balls.astype(float))
 
 
 def largest(balls: Enclosures) -> arb:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,7 +98,7 @@ def at_zero(value: Scalar, variable: str) -> Scalar:
     return top[0] / bottom[0]
 
 
-def log(polynomial: Sequence[Scalar] | Array, order: int) -> Coefficients:
+def log(polynomial: Sequence[Scalar] | Array, order: int) -> list[Any]:
     """The logarithm of a polynomial with constant term 1, from x·(log f)' = x·f'/f."""
     if len(polynomial) == 1:
         return [ZERO] * (order + 1)
@@ -111,14 +112,20 @@ def expand_log(value: Scalar, variable: str, order: int) -> tuple[int, Scalar, C
     return valuation, lead, [a - b for a, b in zip(log(top, order), log(bottom, order))]
 
 
-def product(a: Sequence[Scalar], b: Sequence[Scalar]) -> Coefficients:
-    """The product, to the order of `a`."""
-    result: Coefficients = [ZERO] * len(a)
+def product(
+    a: Sequence[Any] | Array,
+    b: Sequence[Any] | Array,
+    multiply: Callable[[Any, Any], Any] = operator.mul,
+    nonzero: Callable[[Any], object] = bool,
+) -> list[Any]:
+    """The product, to the order of `a`. For coefficients that are arrays, `nonzero` is `np.any`."""
+    result = [multiply(a[0], b[0]) * 0] * len(a)
+    later = [(j, y) for j, y in enumerate(b) if nonzero(y)]
     for i, x in enumerate(a):
-        if x:
-            for j, y in enumerate(b[: len(a) - i], i):
-                if y:
-                    result[j] += x * y
+        if nonzero(x):
+            for j, y in later:
+                if i + j < len(a):
+                    result[i + j] = result[i + j] + multiply(x, y)
     return result
 
 

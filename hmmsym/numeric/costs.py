@@ -7,6 +7,7 @@ them, and no result depends on a clock.
 """
 
 import math
+from typing import NamedTuple
 
 QUICK_SECONDS = 1.5  # for a rate whose digits were not named
 DIGIT_SECONDS = 6.0  # for a sample that is still short of two significant digits
@@ -20,6 +21,88 @@ SAMPLED_DIGITS = 4  # that a quick sample can be expected to give
 MOST_UNKNOWNS = 6000  # of a dense solve
 MOST_BYTES = 3e9  # of the operator's tables
 MOST_CONTEXT_BYTES = 3e8  # of the matrices of a tree of contexts
+
+# Schedules for trees of words. A level is −log of the least that a word must matter to be extended.
+FIRST_TREE_LEVEL = 4.0
+LEVEL_STEP = 3.0  # a rise in the level that is always safe to try
+STEP_STRETCH = 1.3  # times a safe step, up to which the final level is tried at once
+TRUSTED_GROWTH = 20  # of the cost, over which the last two runs are extrapolated
+LEAST_GROWTH = 1.5  # of the cost, for another run to be worth making
+LEAST_COST_SLOPE, LEAST_ACCURACY_SLOPE = 0.01, 0.02  # in nats a level, for that extrapolation
+TREE_MARGIN, TREE_EXTRA = 1.05, 0.5  # a factor and a term, on the rise that seems to be needed
+PLANNED_SHARE = 0.85  # of its budget, that a run is planned to take
+OVERRUN = 1.05  # times its budget, past which a run is cut short
+RETREAT = 0.65  # the share of a step that is tried again, where the whole was too long
+HURRY_LEVELS = 3.0  # by which a walk over suffixes lowers its level, once it is past its budget
+GIVE_UP = 1.3  # times its budget, past which that walk stops
+# Radii that rounding in doubles keeps each kind of bound from passing.
+SUFFIX_FLOOR, JENSEN_FLOOR, CELLS_FLOOR = 6e-14, 1e-12, 1e-11
+
+# Sweeps, which improve a trial function on a tree of contexts.
+SWEEP_BATCH = 6  # sweeps between two looks at the bounds
+USUAL_SWEEPS = 36  # for which room is left in the budget
+SWEEP_PROGRESS = 0.8  # the factor by which a batch must shrink the gap, for another to follow
+SETTLING_GAP = 1e-3  # a gap above which sweeps go on until they have crossed the tree twice
+
+# Schedules for the transfer operator. A level is −log of the least coefficient that is kept.
+MOST_OPERATOR_STATES = 6  # of a scorer
+WIDE_BOX = 10  # a radius in log-odds, past which polynomials are costly
+LOWEST_OPERATOR_LEVEL = 3.0
+LEVEL_RETREAT = 0.93  # the factor by which a level falls until it is affordable
+ACCURACY_PER_LEVEL = 1.1  # in nats
+STICKY_LEVELS = 1.7  # times `accuracy_of_doubles`: the highest level at which doubles are tried
+FAIR_PROGRESS = 3  # the factor by which a radius must fall, for rounding not to be suspected
+CERTIFICATE_GRID = 1.4  # times as many nodes along each coordinate as a solve needs
+CERTIFICATE_OVERRUN = 3  # times its budget, that a certificate may take once the solve is done
+
+# Estimates whose errors come from comparing resolutions.
+BEST_EFFORT_SECONDS = 3.0  # for the operator, where the digits asked for are out of its reach
+COMPARED_LEVEL = 0.8  # times the accuracy wanted: the level at which comparisons start
+COMPARED_RISE = 1.2  # the least factor between two levels that are compared
+COMPARED_FALL = 0.7  # nats a level, by which the error is expected to fall
+COARSE = 1e-8  # an error of the operator's past which contexts are tried too
+TRUSTED_GAP = 0.1  # nats: contexts are too short to compare while the past can change a cost more
+URGENT_SHARE = 0.7  # of the gaps, held by the contexts of a series that are extended in one round
+COPIES_PER_WORD = 20  # contexts of a series that are copied in the time that one is scored
+SERIES_BUDGETS = 1.5  # times the budget of a rate, for each method of an interior series
+MOST_RELAXATION = 100  # steps in which P's chain must mix, for a variance on contexts
+VARIANCE_LEVELS = [3.5 + 1.5 * k for k in range(52)]  # of the trees that are tried for one
+SAMPLED_VARIANCE = 0.01  # a relative error past which a variance is sampled instead
+
+
+def highest_compared_level(first: float) -> float:
+    """The level past which comparisons that have not agreed are taken never to."""
+    return 4 * first + 40
+
+
+def highest_tree_level(accuracy: float) -> float:
+    """The level past which a tree that has not reached this accuracy is taken never to."""
+    return 20 * accuracy + 700
+
+
+def chebyshev_slope(radius: float) -> float:
+    """How fast Chebyshev coefficients fall, in nats a degree, on log-odds within this radius.
+
+    The functions are analytic in a strip whose height is near π.
+    """
+    return math.asinh(2.9 / radius)
+
+
+def accuracy_of_doubles(dimension: int) -> float:
+    """−log of the least radius that the operator usually reaches in doubles."""
+    return 28.5 - 1.1 * dimension
+
+
+def first_operator_level(accuracy: float, dimension: int) -> float:
+    """The level that usually gives this accuracy."""
+    level = accuracy + 1 if dimension < 2 else 0.85 * accuracy
+    return max(float(math.ceil(level)), LOWEST_OPERATOR_LEVEL)
+
+
+def next_operator_level(tried: float, reached: float, wanted: float) -> float:
+    """The level to try after one whose accuracy fell short. It at most doubles."""
+    rise = min(tried, 1.2 * (wanted - reached) + 1)
+    return float(math.ceil(min(tried + rise, 3 * wanted + 40)))
 
 
 def operator_terms(counts: tuple[int, ...]) -> float:
@@ -73,19 +156,45 @@ def context_bytes(states: list[int], symbols: int) -> int:
     return 8 * sum(s * (s + symbols) * 3 for s in states) + 60 * symbols
 
 
-def jensen_sweep(leaves: int, source: int, scorer: int, symbols: int) -> float:
+class SweepPrice(NamedTuple):
+    """The seconds for one sweep over a tree of contexts, as a linear function of its leaves."""
+
+    fixed: float
+    per_leaf: float
+
+    def of(self, leaves: int) -> float:
+        return self.fixed + leaves * self.per_leaf
+
+
+def jensen_sweep(source: int, scorer: int, symbols: int) -> SweepPrice:
+    """The price for both bounds on a cross entropy, given the models' numbers of states."""
     pairs = source * scorer
-    return 8e-5 * symbols + leaves * symbols * (8e-8 + pairs * (8e-9 + 3e-11 * pairs))
+    return SweepPrice(8e-5 * symbols, symbols * (8e-8 + pairs * (8e-9 + 3e-11 * pairs)))
 
 
-def cells_sweep(leaves: int, states: int, symbols: int) -> float:
-    """Both bounds on a growth rate, in logarithms."""
-    return 2e-4 + leaves * (symbols + 1) * states**2 * 3.5e-8
+def cells_sweep(states: int, symbols: int) -> SweepPrice:
+    """The price for both bounds on a growth rate, which are held as logarithms."""
+    return SweepPrice(2e-4, (symbols + 1) * states**2 * 3.5e-8)
 
 
-def automaton_sweep(leaves: int, states: int, symbols: int) -> float:
-    """One step of a chain or an operator on pairs (context, state of P)."""
-    return 4e-5 + leaves * symbols * states**2 * 1e-8
+def automaton_sweep(states: int, symbols: int) -> SweepPrice:
+    """The price for one step of the chain on pairs (context, state of P)."""
+    return SweepPrice(0, symbols * states**2 * 1e-9)
+
+
+def series_word(entries: int, states: int, order: int) -> SweepPrice:
+    """The price for a round of new contexts of a series, each of which holds so many numbers."""
+    return SweepPrice(3e-4 + 2e-5 * (order + 1) ** 2, entries * (2e-8 + 1e-9 * (order + states)))
+
+
+def series_operator(order: int) -> float:
+    """How many times dearer the operator is on series of this order than on numbers."""
+    return math.pow(1 + order, 1.5)
+
+
+def variance_sweeps(relaxation: float) -> int:
+    """The most sweeps for the Poisson equation of a chain that mixes in so many steps."""
+    return 40 * math.ceil(relaxation) + 60
 
 
 def filter_step(states: int, by_edges: bool, logarithmic: bool) -> float:

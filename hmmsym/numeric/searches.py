@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Protocol
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx
 
 from hmmsym.algebra.balls import nats
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.model.quantity import Term
-from hmmsym.numeric import costs
+from hmmsym.numeric import costs, enclosures
 from hmmsym.numeric.outcome import UNKNOWN, Method, Outcome
-from hmmsym.numeric.proposals import boxes, resolution, trees
 from hmmsym.numeric.structure import Plan, Product
 
 _LARGEST = 200_000  # entries of G, past which no certificate is within reach
@@ -24,7 +23,7 @@ class Search(Protocol):
     @property
     def ball(self) -> arb: ...
     def forecast(self, seconds: float) -> float: ...
-    def climb(self, tolerance: arb, seconds: float) -> None: ...
+    def refine(self, tolerance: arb, seconds: float) -> None: ...
 
 
 def combined(plan: Plan, value: Callable[[Product], arb]) -> arb:
@@ -60,9 +59,9 @@ class _OverPlan:
         each = seconds / len(self._searches)
         return min(search.forecast(each) for search in self._searches.values())
 
-    def climb(self, tolerance: arb, seconds: float) -> None:
+    def refine(self, tolerance: arb, seconds: float) -> None:
         for search in self._searches.values():
-            search.climb(tolerance, seconds / len(self._searches))
+            search.refine(tolerance, seconds / len(self._searches))
 
 
 class _Suffixes:
@@ -70,7 +69,7 @@ class _Suffixes:
 
     def __init__(self, piece: Product) -> None:
         self._piece = piece
-        self._ladders = [trees.by_suffixes(piece.source, piece.scorer, precise=False)]
+        self._ladders = [enclosures.by_suffixes(piece.source, piece.scorer, precise=False)]
 
     @property
     def ball(self) -> arb:
@@ -78,17 +77,17 @@ class _Suffixes:
 
     def _room_for_arb(self, seconds: float) -> float:
         """The logarithm of how many times over the budget buys, in Arb, what doubles have done."""
-        doubles = self._ladders[0]
+        doubles = self._ladders[0].schedule
         if doubles.spent == math.inf:  # the entries are too small for doubles
             return math.log(seconds / costs.WORD_BATCH)
         if not doubles.at_floor:
             return 0
-        # A last run that was cut short is no rung, but shows in the time spent.
-        work = max(doubles.rungs[-1].work, math.log(doubles.spent / 5))
+        # A last run that was cut short is not recorded, but shows in the time spent.
+        work = max(doubles.runs[-1].log_seconds, math.log(doubles.spent / 5))
         return math.log(seconds / costs.ARB_RATIO) - work
 
     def forecast(self, seconds: float) -> float:
-        doubles, *precise = self._ladders
+        doubles, *precise = (ladder.schedule for ladder in self._ladders)
         known = max(ladder.forecast(seconds) for ladder in self._ladders)
         if precise and seconds <= 10 * precise[0].spent:
             return known  # the walk in Arb has gone far enough to forecast for itself
@@ -98,25 +97,21 @@ class _Suffixes:
         at_least = max(nats(self.ball.rad()), 0) + 2 * room
         return max(known, at_least, doubles.extrapolated(seconds / costs.ARB_RATIO))
 
-    def climb(self, tolerance: arb, seconds: float) -> None:
-        self._ladders[0].climb(tolerance, seconds)
+    def refine(self, tolerance: arb, seconds: float) -> None:
+        self._ladders[0].refine(tolerance, seconds)
         if not self.ball.rad() <= tolerance and self._room_for_arb(seconds) > 0:
             if len(self._ladders) == 1:
                 source, scorer = self._piece.source, self._piece.scorer
-                self._ladders.append(trees.by_suffixes(source, scorer, precise=True))
-            self._ladders[1].climb(tolerance, seconds)
+                self._ladders.append(enclosures.by_suffixes(source, scorer, precise=True))
+            self._ladders[1].refine(tolerance, seconds)
 
 
 def _operator(piece: Product) -> Search:
-    symbols = boxes.emitted(piece.source)
-    if (box := boxes.invariant_box(piece.scorer, symbols, widen=True)) is None:
-        return trees.nothing()
-    problem = resolution.Problem(piece.source.G[list(symbols)], [fmpq(0)], [box])
-    return resolution.Search(problem, resolution.mean_cost)
+    return enclosures.by_operator(piece.source, piece.scorer)
 
 
 def _jensen(piece: Product) -> Search:
-    return trees.by_jensen(piece.source, piece.scorer)
+    return enclosures.by_jensen(piece.source, piece.scorer)
 
 
 class Contest:
@@ -148,7 +143,7 @@ class Contest:
             search = start()
             self._searches.append((method, search))
             soon = search.forecast(seconds / 4) >= nats(tolerance)
-            search.climb(tolerance, seconds / 2 if soon else seconds * costs.PILOT_SHARE)
+            search.refine(tolerance, seconds / 2 if soon else seconds * costs.PILOT_SHARE)
 
     def _budget(self, method: Method, seconds: float) -> float:
         return seconds if method is Method.OPERATOR else min(seconds, costs.PATIENT_SECONDS)
@@ -179,7 +174,7 @@ class Contest:
                 return
             budget = self._budget(method, seconds)
             if not radius.is_finite() or search.forecast(budget) > nats(radius) + margin:
-                search.climb(tolerance, budget)
+                search.refine(tolerance, budget)
                 margin = _LATER_MARGIN
 
 

@@ -1,38 +1,38 @@
-"""Taylor coefficients of a rate at an interior point, as estimates.
+"""Taylor coefficients of a rate at a point where no entry vanishes, as estimates.
 
 Every entry of the transfer operator is carried as a power series in the parameter. Order k of the
 Poisson equation then has the matrix of order 0, with a cost made of the lower orders, so one
 factorisation serves them all. Where the operator does not apply or is coarse, the series is that of
-the cost on a tree of contexts.
+the cost on a tree of contexts, from `context_series`.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from flint import arb, arb_series, fmpq
+from flint import arb, arb_series, ctx, fmpq
 
 from hmmsym.algebra import balls, taylor
-from hmmsym.algebra.arrays import Array, each, floats
+from hmmsym.algebra.arrays import Array, each
 from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ZERO, Scalar
 from hmmsym.model import reduction
 from hmmsym.model.quantity import Quantity, Term
-from hmmsym.numeric import costs, structure
-from hmmsym.numeric.estimates import resolutions
-from hmmsym.numeric.outcome import Goal, Method, Outcome
-from hmmsym.numeric.proofs.contexts import Contexts
-from hmmsym.numeric.proofs.operator import Nodes, Operator, Samples, total
-from hmmsym.numeric.proposals import boxes, resolution
+from hmmsym.numeric import costs, enclosures, structure
+from hmmsym.numeric.estimates import context_series, resolutions
+from hmmsym.numeric.estimates.resolutions import ContextRun
+from hmmsym.numeric.outcome import Goal, Outcome
+from hmmsym.numeric.proofs import contexts
+from hmmsym.numeric.proofs.operator import GridNodes, GridSteps, Operator, total
 from hmmsym.numeric.proposals.collocation import Collocation
 from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.runtime.progress import track
 
-_COARSE = 1e-7  # an error of the operator's past which contexts are tried too
+_ROUNDING_BITS = 40  # of the working precision, that a coefficient is taken to have lost
 
 
 def _solve(operator: Operator, source: Array, scorer: Array, order: int) -> Array:
-    """Coefficients 0..order of the rate. Both models are series at [y, state, next state]."""
+    """Coefficients 0 to `order` of the rate. Both models are series at [y, state, next state]."""
 
     def layers(series: Array) -> Array:
         """An array of series, as arrays of balls at [order, ...]."""
@@ -43,7 +43,7 @@ def _solve(operator: Operator, source: Array, scorer: Array, order: int) -> Arra
         return each(lambda value: arb_series([arb(value)], order + 1), values)
 
     solver, space = Collocation(operator), operator.space
-    samples = Samples(Nodes(space, space.grid, constant), matrices=[scorer])
+    samples = GridSteps(GridNodes(space, space.grid, constant), matrices=[scorer])
     tables = [[balls.multiplier(layer) for layer in layers(table)] for table in samples.tables()]
     moves = layers(source)  # [order, y, state, next state]
     emits = source.sum(axis=2)[:, None]  # [y, 1, state]
@@ -64,101 +64,50 @@ def _solve(operator: Operator, source: Array, scorer: Array, order: int) -> Arra
         for y, table in enumerate(tables):
             moved[y][k] = moved[y][k] + table[0](h)
         solutions.append(h)
-        means.append(mean)
+        means.append(mean * arb(1, arb(2) ** (_ROUNDING_BITS - ctx.prec)))
     return np.array(means)
-
-
-def _expanded(values: Array, variable: str, order: int) -> Array:
-    """Coefficients in doubles, at [order, ...]."""
-    lists = [taylor.expand(value, variable, order) for value in values.flat]
-    return floats(np.array(lists, dtype=object).T.reshape(order + 1, *values.shape))
 
 
 def _by_operator(
     term: Term, at_zero: Term, variable: str, order: int, tolerance: arb, seconds: float
 ) -> Array | None:
+    """The coefficients by the transfer operator, or None if it does not apply within the budget.
+
+    Where the belief hardly moves at the point, coefficient k comes from the terms of h up to
+    degree k, so no lower degree is compared.
+    """
     (_, p, q), (_, p0, q0) = term, at_zero
-    symbols = list(boxes.emitted(p))
-    if not (found := boxes.boxes_for([q0], tuple(symbols))):
+    symbols = enclosures.emitted(p)
+    if not (family := enclosures.operator_family(p0.G[list(symbols)], [q0], [fmpq(0)], symbols)):
         return None
-    steps = q.G[symbols]
-    if (found[0].matrices != q0.G[symbols]).any():  # the box is for the belief in the last state
-        steps = q.matrices.by_last_state().G[symbols]
 
     def as_series(value: Scalar) -> arb_series:
         coefficients = balls.precise(np.array(taylor.expand(value, variable, order)))
         return arb_series(list(coefficients), order + 1)
 
     with working_precision(balls.decimal_places(tolerance) + 3 * order, order + 1):
-        problem = resolution.Problem(p0.G[symbols], [fmpq(0)], found)
-        source, scorer = each(as_series, p.G[symbols]), each(as_series, steps)
+        source, scorer = p.G[list(symbols)], family.boxes[0].basis.steps(q, symbols)
+        source, scorer = each(as_series, source), each(as_series, scorer)
         solve = partial(_solve, source=source, scorer=scorer, order=order)
-        try:
-            return resolution.compared(problem, solve, tolerance, seconds / (1 + order) ** 1.5)
-        except HypothesisError:
-            return None
+        each_order = seconds / costs.series_operator(order)
+        return resolutions.by_operator(family, solve, tolerance, each_order, degree=order)
 
 
-def _product(a: Array, b: Array, multiply: Callable[[Array, Array], Array]) -> Array:
-    """Of two series at [order, ...]. Terms of the first that are 0 are passed over."""
-    used = [r for r, layer in enumerate(a) if not r or layer.any()]
-    return np.array([sum(multiply(a[r], b[k - r]) for r in used if r <= k) for k in range(len(b))])
-
-
-def _log(series: Array) -> Array:
-    """From x·(log f)' = x·f'/f. It is 0 where f is."""
-    positive = series[0] > 0
-    ratios = series / np.where(positive, series[0], np.inf)
-    slopes = [0 * series[0]]
-    for k in range(1, len(series)):
-        slopes.append(k * ratios[k] - sum(slopes[j] * ratios[k - j] for j in range(k)))
-    tail = (slope / k for k, slope in enumerate(slopes) if k)
-    return np.array([np.log(np.where(positive, series[0], 1)), *tail])
-
-
-def _futures(tree: Contexts, model: int, G: Array, law: Array) -> Array:
-    """The chance of a context and then a symbol, in the tree's scale, at [order, context, y]."""
-    tables = G.sum(axis=3).swapaxes(1, 2)[:, None]  # [order, word, state, y], for one level
-    scales = tree.scales[model]
-    places = np.arange(1)  # of that level's words in the tree
-    found, first = [], 0
-    for parents in tree.extended[:-1]:
-        above = scales[places[parents]].repeat(tree.symbols)
-        first += tables.shape[1]
-        longer = _product(G, tables[:, parents, None], np.matmul)  # [order, word, a, state, y]
-        tables = longer.reshape(len(G), -1, *tables.shape[2:])
-        places = first + np.arange(tables.shape[1])
-        tables *= np.ldexp(1.0, above - scales[places])[:, None, None]
-        found.append(_product(law, tables, np.matmul))
-    return np.asarray(np.concatenate(found, axis=1)[:, tree.leaves - 1])
-
-
-def _on_contexts(tree: Contexts, models: list[tuple[Array, Array]]) -> Array:
-    """−Σ P(u·y)·log Q(y | u) over the contexts u, with both models stationary."""
-    source, scorer = (_futures(tree, i, *model) for i, model in enumerate(models))
-    weights = np.ldexp(source, tree.scales[0][tree.leaves, None])
-    scores = _log(scorer) - _log(scorer.sum(axis=2, keepdims=True))
-    return np.asarray(-_product(weights, scores, np.multiply).sum(axis=(1, 2)))
-
-
-def _by_contexts(
-    term: Term, at_zero: Term, variable: str, order: int, tolerance: arb, seconds: float
-) -> Array | None:
+def _on_contexts(
+    term: Term, at_zero: Term, variable: str, order: int, seconds: float
+) -> Iterator[ContextRun]:
+    """The runs on contexts. There are none if an entry vanishes, or Q has rival blocks."""
     (_, p, q), (_, p0, q0) = term, at_zero
     same_zeros = all((a.G.astype(bool) == b.G.astype(bool)).all() for a, b in ((p, p0), (q, q0)))
-    if not same_zeros or not structure.is_one_piece(q0, structure.plan(p0, q0)):
-        return None
-    models = [
-        (_expanded(m.G, variable, order), _expanded(m.long_run, variable, order)) for m in (p, q)
-    ]
-    per_word = costs.context([p.states, q.states], p.alphabet_size) * (order + 1) * (1 + order / 8)
-    compute = partial(_on_contexts, models=models)
-    return resolutions.converged([p0, q0], compute, per_word, tolerance, 2 * seconds)
+    applies = same_zeros and contexts.fits_doubles([p0, q0])
+    if applies and structure.is_one_piece(q0, structure.plan(p0, q0)):
+        yield from context_series.runs(p, q, variable, order, min(seconds, costs.PATIENT_SECONDS))
 
 
 def _of_term(
     term: Term, variable: str, order: int, tolerance: arb, seconds: float
 ) -> list[Outcome]:
+    """Coefficients 0 to `order` of one cross entropy, without its sign."""
     p0, q0 = (model.substituted({variable: ZERO}) for model in (term.source, term.scorer))
     try:
         _ = p0.with_start(None).closed_classes
@@ -167,30 +116,23 @@ def _of_term(
             "P has several closed classes at this point, where the rate need not be analytic"
         ) from None
     needed = order if variable in (*term.source.parameters, *term.scorer.parameters) else 0
-    at_zero = Term(term.sign, p0, q0)
-    engines = {Method.OPERATOR_TWICE: _by_operator, Method.WORDS_TWICE: _by_contexts}
-    found: list[tuple[Method, Array]] = []
-    for method, engine in engines.items():
-        values = engine(term, at_zero, variable, needed, tolerance, seconds)
-        if values is None:
-            continue
-        found.append((method, values))
-        if all(ball.rad() <= tolerance.max(arb(_COARSE)) for ball in values):
-            break
-    if not found:
+    problem = term, Term(term.sign, p0, q0), variable, needed
+    found = resolutions.operator_then_contexts(
+        _by_operator(*problem, tolerance, seconds), _on_contexts(*problem, seconds), tolerance
+    )
+    if found is None:
         raise HypothesisError(
             "at this point the belief forgets its start too slowly for decimals, or not at all"
         )
-    method, values = min(found, key=lambda pair: max(ball.rad() for ball in pair[1]))
-    return [Outcome.estimated(ball, method) for ball in (*values, *[arb(0)] * (order - needed))]
+    return found + [Outcome.derived(arb(0), found[0])] * (order - needed)
 
 
 def series(quantity: Quantity, variable: str, order: int, goal: Goal) -> list[Outcome]:
-    """Coefficients 0..order at variable = 0."""
+    """Coefficients 0 to `order` at variable = 0, each with its own error."""
     terms = quantity.mapped(reduction.reduced).terms
     with working_precision(goal.places):
         tolerance = goal.tolerance / len(terms)
-        seconds = 1.5 * goal.seconds / len(terms)
+        seconds = costs.SERIES_BUDGETS * goal.seconds / len(terms)
         columns = [_of_term(term, variable, order, tolerance, seconds) for term in terms]
         coefficients = []
         for parts in zip(*columns):

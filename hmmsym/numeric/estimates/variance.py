@@ -6,7 +6,7 @@ where it applies, and otherwise on a tree of contexts. Large models are sampled.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -15,22 +15,24 @@ from flint import arb, ctx, fmpq
 from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import Array, floats
 from hmmsym.algebra.precision import working_precision
+from hmmsym.algebra.rational import ZERO
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
 from hmmsym.model.reduction import reduced
-from hmmsym.numeric import costs, structure
+from hmmsym.numeric import costs, enclosures, structure
 from hmmsym.numeric.estimates import resolutions, sampling
+from hmmsym.numeric.estimates.resolutions import ContextRun
 from hmmsym.numeric.moments import growth
 from hmmsym.numeric.outcome import Goal, Method, Outcome
+from hmmsym.numeric.proofs import contexts
 from hmmsym.numeric.proofs.contexts import Contexts
 from hmmsym.numeric.proofs.operator import Operator, total
-from hmmsym.numeric.proposals import boxes, resolution, trees
+from hmmsym.numeric.proposals import trees
 from hmmsym.numeric.proposals.collocation import Collocation
 from hmmsym.runtime.errors import HypothesisError
 from hmmsym.runtime.progress import track
 
-_MOST_RELAXATION = 100  # steps, for P's chain on a tree
-_COARSE = 1e-9  # an error past which another method is tried too
+_ROUNDING = 1e-12  # relative, of a variance on contexts
 _STRETCHES = 2048  # in a batch of the sample
 
 
@@ -50,7 +52,7 @@ def _by_operator(operator: Operator, multiples: Sequence[fmpq]) -> Array:
 
     squares = total(map(weighted_squares, range(len(steps))))
     _, variance = solver.poisson(squares.sum(axis=2))
-    return np.array([variance])
+    return np.array([variance * arb(1, arb(2) ** (40 - ctx.prec))])
 
 
 def _on_contexts(
@@ -155,35 +157,52 @@ def sampled(p: Process, scorers: Sequence[Process], signs: Sequence[int], budget
     return sampling.simulated(p, list(zip(signs, scorers)), np.random.default_rng(0), estimate)
 
 
-def _deterministic(
+def _context_runs(
+    p: Process, scorers: Sequence[Process], signs: Sequence[int], seconds: float
+) -> Iterator[ContextRun]:
+    """The variance on ever larger trees of contexts, for as long as the budget lasts.
+
+    The gap is the root mean square of the dependence between the scorers' states before and after
+    a context, times the size of the variance. There is no run while that dependence is strong.
+    """
+    models, relaxation = [p, *scorers], _relaxation(p)
+    if relaxation > costs.MOST_RELAXATION or not contexts.fits_doubles(models):
+        return
+    sweeps, starts = costs.variance_sweeps(relaxation), list(map(trees.usual_belief, models))
+    room = trees.room(models, seconds, costs.automaton_sweep(p.states, p.alphabet_size), sweeps)
+    size, earlier = 0, math.inf
+    for level in costs.VARIANCE_LEVELS:
+        tree = Contexts(models, trees.second_order(models, level), *room)
+        leaves = (products[tree.leaves] for products in tree.products[1:])
+        dependence = sum(map(trees.dependence, leaves, starts[1:]))
+        memory = math.sqrt(tree.law(starts[0]).sum(axis=1) @ dependence)
+        is_new = len(tree) >= 2 * size or memory < earlier / 2 or tree.is_full
+        if is_new and memory <= costs.TRUSTED_GAP:
+            value = _on_contexts(tree, p, scorers, signs, sweeps)
+            scale, size, earlier = 1 + abs(value), len(tree), memory
+            yield ContextRun(size, value, memory * scale, _ROUNDING * scale)
+        if tree.is_full:
+            return
+
+
+def _by_resolutions(
     p: Process, scorers: Sequence[Process], signs: Sequence[int], goal: Goal
-) -> list[Outcome]:
-    """Estimates by the operator, and on a tree of contexts if that is coarse or does not apply."""
-    found = []
-    symbols = boxes.emitted(p)
-    if own_boxes := boxes.boxes_for(scorers, symbols):
-        problem = resolution.Problem(p.G[list(symbols)], [fmpq(0)] * len(scorers), own_boxes)
-        compute = partial(_by_operator, multiples=[fmpq(sign) for sign in signs])
-        try:
-            (ball,) = resolution.compared(problem, compute, goal.tolerance, goal.seconds)
-        except HypothesisError:
-            pass
-        else:
-            found.append(Outcome.estimated(ball, Method.OPERATOR_TWICE))
-    sharp = goal.tolerance.max(arb(_COARSE))
-    if any(outcome.ball.rad() <= sharp for outcome in found):
-        return found
-    relaxation = _relaxation(p)
-    if relaxation <= _MOST_RELAXATION:
-        sweeps = 40 * math.ceil(relaxation) + 60
-        overhead = costs.automaton_sweep(0, 1, 1)
-        per_word = sweeps * (costs.automaton_sweep(1, p.states, p.alphabet_size) - overhead) / 10
-        on_tree = partial(_on_contexts, p=p, scorers=scorers, signs=signs, sweeps=sweeps)
-        seconds = 2 * goal.seconds
-        values = resolutions.converged([p, *scorers], on_tree, per_word, goal.tolerance, seconds)
-        if values is not None:
-            found.append(Outcome.estimated(values[0], Method.WORDS_TWICE))
-    return found
+) -> Outcome | None:
+    """The variance by the operator or on contexts, or None if neither gives it two digits."""
+    symbols = enclosures.emitted(p)
+    family = enclosures.operator_family(p.G[list(symbols)], scorers, [ZERO] * len(signs), symbols)
+    compute = partial(_by_operator, multiples=[fmpq(sign) for sign in signs])
+    found = resolutions.operator_then_contexts(
+        resolutions.by_operator(family, compute, goal.tolerance, goal.seconds),
+        _context_runs(p, scorers, signs, min(goal.seconds, costs.PATIENT_SECONDS / 2)),
+        goal.tolerance,
+    )
+    if (
+        found
+        and found[0].ball.rad() <= costs.SAMPLED_VARIANCE * abs(found[0].ball) + goal.tolerance
+    ):
+        return found[0]
+    return None
 
 
 def per_symbol(quantity: Quantity, goal: Goal) -> Outcome:
@@ -207,8 +226,6 @@ def per_symbol(quantity: Quantity, goal: Goal) -> Outcome:
                 )
         source = structure.steady(p, 0)
         scorers = [source if q == p else q for q in scorers]
-        found = _deterministic(source, scorers, signs, goal)
-        best = min(found, key=lambda outcome: outcome.ball.rad(), default=None)
-        if best is not None and best.ball.rad() <= abs(best.ball) / 100 + goal.tolerance:
-            return best
-        return Outcome.estimated(sampled(source, scorers, signs, 2 * goal.quick), Method.SAMPLING)
+        return _by_resolutions(source, scorers, signs, goal) or Outcome.estimated(
+            sampled(source, scorers, signs, 2 * goal.quick), Method.SAMPLING
+        )

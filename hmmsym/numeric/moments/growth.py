@@ -19,11 +19,10 @@ from hmmsym.model import supports
 from hmmsym.model.matrices import EdgeEmitting
 from hmmsym.model.process import Process, Weights
 from hmmsym.model.reduction import reduced
-from hmmsym.numeric import costs, structure
+from hmmsym.numeric import costs, enclosures, structure
 from hmmsym.numeric.moments import convex, symmetric_power
 from hmmsym.numeric.moments.perron import KroneckerSum
 from hmmsym.numeric.outcome import UNKNOWN, Method, Outcome
-from hmmsym.numeric.proposals import boxes, resolution, trees
 from hmmsym.numeric.searches import Contest, Search
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
@@ -58,7 +57,7 @@ def _finite_beliefs(
 
 
 def has_finite_beliefs(p: Process, scorers: Sequence[Process]) -> bool:
-    return _finite_beliefs(scorers, [fmpq(0)] * len(scorers), boxes.emitted(p)) is not None
+    return _finite_beliefs(scorers, [fmpq(0)] * len(scorers), enclosures.emitted(p)) is not None
 
 
 def _reached_classes(
@@ -103,13 +102,10 @@ def _log_growth(
     seconds: float,
 ) -> Outcome:
     starts: list[tuple[Method, Callable[[], Search]]] = []
-    if found := boxes.boxes_for(scorers, symbols):
-        problem = resolution.Problem(block, powers, found)
-        starts.append((Method.OPERATOR, lambda: resolution.Search(problem, resolution.log_growth)))
-    models = [_in_play(q, scorers, symbols) for q in scorers]
-    starts.append(
-        (Method.WORDS, lambda: trees.by_cells(Weights(EdgeEmitting(block)), models, powers))
-    )
+    if family := enclosures.operator_family(block, scorers, powers, symbols):
+        starts.append((Method.OPERATOR, lambda: enclosures.growth_by_operator(family)))
+    source, models = Weights(EdgeEmitting(block)), [_in_play(q, scorers, symbols) for q in scorers]
+    starts.append((Method.WORDS, lambda: enclosures.growth_by_cells(source, models, powers)))
     contest, quick = Contest(starts), min(seconds, 3 * costs.QUICK_SECONDS)
     contest.pilot(tolerance, quick)
     within_reach = contest.forecast(seconds) >= balls.nats(tolerance) - 2
@@ -124,7 +120,7 @@ def _at_any_powers(
     if scorers[0] == p:  # P's own belief can carry all its weight, and its state is then not needed
         p = Process(EdgeEmitting(np.full((p.alphabet_size, 1, 1), ONE)))
         powers = [powers[0] + 1, *powers[1:]]
-    symbols = boxes.emitted(p)
+    symbols = enclosures.emitted(p)
     if (weights := _finite_beliefs(scorers, powers, symbols)) is not None:
         limits.MOMENT_ROWS.check(p.states * weights.shape[1])
         start = np.zeros((p.states, weights.shape[1]), dtype=bool)
@@ -137,7 +133,7 @@ def _at_any_powers(
         raise HypothesisError(
             "P has words that Q lacks, and zeros keep Q from forgetting its start"
         )
-    symbols = tuple(sorted(set(symbols).intersection(*map(boxes.emitted, scorers))))
+    symbols = tuple(sorted(set(symbols).intersection(*map(enclosures.emitted, scorers))))
     logs = [
         _log_growth(block, scorers, powers, symbols, tolerance, seconds)
         for block in _blocks(p, scorers, powers, symbols)

@@ -7,18 +7,49 @@ bounds used here.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 
 from hmmsym.algebra.arrays import Array, each
-from hmmsym.algebra.balls import precise
+from hmmsym.algebra.balls import precise, read_only
 from hmmsym.algebra.precision import working_precision
+from hmmsym.model.process import Weights
 
 _HEIGHTS = 0.1, 0.3, 0.6, 1.0, 1.4, 1.8, 2.2, 2.5, 2.8
+
+
+class Basis(NamedTuple):
+    """A choice of coordinates for a scorer's belief. Its matrix products grow alike in each.
+
+    The belief is in the next state, or `by_last_state` in the one that emitted the last symbol. A
+    `margin` m widens the cone of beliefs, so that the simplex lies inside it: the steps become
+    B·G·B⁻¹, where B = (1 + m·states)·I − m·(all ones), so that B·1 = 1.
+    """
+
+    by_last_state: bool = False
+    margin: fmpq = fmpq(0)
+
+    def steps(self, scorer: Weights, symbols: tuple[int, ...]) -> Array:
+        """The scorer's exact matrices for these symbols, at [symbol, state, next state]."""
+        G = (scorer.matrices.by_last_state() if self.by_last_state else scorer).G[list(symbols)]
+        if not self.margin > 0:
+            return np.asarray(G)
+        identity, margin = np.identity(scorer.states, dtype=object), self.margin
+        scale = 1 + margin * scorer.states
+        return np.asarray((identity * scale - margin) @ G @ (identity + margin) / scale)
+
+
+class BoxPlace(NamedTuple):
+    """All that a proposal says about a box. None of it is assumed to be right."""
+
+    basis: Basis
+    centre: Array
+    radius: Array
 
 
 @dataclass(frozen=True)
@@ -67,12 +98,19 @@ def _swell(height: arb) -> arb:
 
 
 @dataclass(frozen=True, eq=False)
-class Box:
+class BeliefBox:
     """`centre` ± `radius`, in exact doubles, for the matrices of the symbols that P emits."""
 
     matrices: Array
     centre: Array
     radius: Array
+    basis: Basis = field(default_factory=Basis)
+
+    @staticmethod
+    def of(scorer: Weights, symbols: tuple[int, ...], place: BoxPlace) -> BeliefBox:
+        """The box at a proposed place, with the matrices taken from the scorer itself."""
+        centre, radius = (read_only(array.copy()) for array in (place.centre, place.radius))
+        return BeliefBox(read_only(place.basis.steps(scorer, symbols)), centre, radius, place.basis)
 
     @property
     def dimension(self) -> int:

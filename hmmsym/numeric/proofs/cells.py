@@ -17,6 +17,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from hmmsym.algebra.arrays import Array
+from hmmsym.algebra.balls import read_only
 from hmmsym.numeric.proofs import rounding
 from hmmsym.numeric.proofs.contexts import Contexts
 from hmmsym.numeric.proofs.rounding import LOG_ERROR, TINY
@@ -43,7 +44,7 @@ class Cells:
     """`light` and `heavy` bound the logarithm of the weight, at [symbol, context]."""
 
     def __init__(self, tree: Contexts, powers: Sequence[fmpq]) -> None:
-        self.tree, self.allowed = tree, tree.ends(0)
+        self.tree, self.allowed = tree, read_only(tree.ends(0))
         self._moves = _log(tree.matrices[0])  # [symbol, x, x']
         self._error = LOG_ERROR * (2 + _largest(self._moves))
         light, heavy = np.zeros((2, len(tree.leaves), tree.symbols))
@@ -57,8 +58,8 @@ class Cells:
             light[least == -np.inf] = -np.inf  # the word may count for 0
             logarithms = 2 * LOG_ERROR * (1 + _largest(least) + _largest(greatest))
             self._error += abs(power) * (3 * tree.error(model) + logarithms)
-        self.light = np.ascontiguousarray(np.where(impossible, -np.inf, light).T)
-        self.heavy = np.ascontiguousarray(np.where(impossible, -np.inf, heavy).T)
+        self.light = read_only(np.where(impossible, -np.inf, light).T.copy())
+        self.heavy = read_only(np.where(impossible, -np.inf, heavy).T.copy())
 
     def terms(self, weights: Array, h: Array) -> Array:
         """From log h at [context, x] to the log of Lh's terms, at [(symbol, x'), context, x]."""

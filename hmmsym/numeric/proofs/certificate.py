@@ -25,9 +25,9 @@ from hmmsym.algebra.balls import Balls, Enclosures, Multiplier
 from hmmsym.algebra.precision import working_bits, working_precision
 from hmmsym.numeric.outcome import UNKNOWN
 from hmmsym.numeric.proofs import chebyshev
-from hmmsym.numeric.proofs.box import Box, Strip
+from hmmsym.numeric.proofs.box import BeliefBox, Strip
 from hmmsym.numeric.proofs.chebyshev import Grid
-from hmmsym.numeric.proofs.operator import Operator, Samples, Space
+from hmmsym.numeric.proofs.operator import GridSteps, Operator, Space
 from hmmsym.runtime.progress import track
 
 _MOST_PIECES = 2000  # of an interval on which h is bounded from below
@@ -75,7 +75,7 @@ def _ellipses(space: Space) -> tuple[list[_Ellipses], Multiplier]:
 
 
 @lru_cache(maxsize=16)
-def _is_invariant(box: Box) -> bool:
+def _is_invariant(box: BeliefBox) -> bool:
     return box.is_invariant()
 
 
@@ -117,7 +117,7 @@ def _supremum(
     operator: Operator,
     h: Array,
     has_cost: bool,
-    residual: Callable[[Samples, Enclosures], Enclosures],
+    residual: Callable[[GridSteps, Enclosures], Enclosures],
     tolerance: arb,
     affordable: Budget,
 ) -> arb:
@@ -146,7 +146,7 @@ def mean_cost(
     """A ball that holds the long-run mean of −log Q(y | w), for one scorer at the power 0."""
     offset = operator.lift(np.array([constant]))
 
-    def residual(samples: Samples, h: Enclosures) -> Enclosures:
+    def residual(samples: GridSteps, h: Enclosures) -> Enclosures:
         mean_score = operator.expected(samples.scores[0])
         return operator.apply(samples, None, h) - mean_score - samples.evaluate(h) - offset
 
@@ -214,7 +214,7 @@ def growth_rate(
     if not least > 0:
         return UNKNOWN
 
-    def residual(samples: Samples, h: Enclosures) -> Enclosures:
+    def residual(samples: GridSteps, h: Enclosures) -> Enclosures:
         return operator.apply(samples, operator.weights(samples), h) - samples.evaluate(h) * factor
 
     supremum = _supremum(operator, h, False, residual, tolerance * least, affordable)

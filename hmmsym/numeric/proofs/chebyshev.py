@@ -24,7 +24,7 @@ def degrees(slopes: tuple[float, ...], level: float) -> Array:
         terms = np.column_stack(
             [terms.repeat(counts, axis=0), np.concatenate([np.arange(n) for n in counts])]
         )
-    return terms
+    return balls.read_only(terms)
 
 
 def values(points: Enclosures, terms: Array, one: Enclosures) -> Enclosures:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmsym.algebra.arrays import Array, floats
+from hmmsym.algebra.balls import read_only
 from hmmsym.model.process import Weights
 from hmmsym.numeric.proofs import rounding
 from hmmsym.runtime.progress import track
@@ -56,7 +57,7 @@ class Contexts:
     def __init__(
         self, models: Sequence[Weights], urgency: Urgency, most: float, level_cost: float = 0
     ) -> None:
-        self.matrices = [floats(model.G) for model in models]
+        self.matrices = [read_only(floats(model.G)) for model in models]
         self.symbols, self.is_full = len(self.matrices[0]), False
         root = np.zeros(1, dtype=np.int64)
         identities = [np.identity(G.shape[1])[None] for G in self.matrices]
@@ -67,7 +68,7 @@ class Contexts:
             allowed = levels[-2].first_child[level.prefixes] > 0
             for products in level.products:
                 allowed &= _can_extend(products)
-            urgent = np.where(allowed, urgency(level.products, level.scales, depth), 0)
+            urgent = np.where(allowed, urgency((*level.products,), (*level.scales,), depth), 0)
             words = level.first + len(urgent)
             chosen = self._most_urgent(urgent, most - words - depth * level_cost)
             level.first_child[chosen] = words + self.symbols * np.arange(len(chosen))
@@ -80,6 +81,8 @@ class Contexts:
         self.scales = [*map(np.concatenate, zip(*(level.scales for level in levels)))]
         possible = np.all([matrices.any(axis=(1, 2)) for matrices in self.products], axis=0)
         self.leaves = np.flatnonzero(possible & (self.first_child == 0))
+        for array in (self.first_child, self.leaves, *self.products, *self.scales):
+            array.flags.writeable = False
 
     def _next_level(self, levels: Sequence[_Level]) -> _Level:
         """Each symbol, put before each word of the last level that is to be extended."""
@@ -88,8 +91,8 @@ class Contexts:
         for G, shorter, exponents in zip(self.matrices, last.products, last.scales):
             longer = (G @ shorter[parents, None]).reshape(-1, *G.shape[1:])
             shift = np.frexp(longer.sum(axis=(1, 2)))[1]
-            products.append(longer * np.ldexp(1.0, -shift)[:, None, None])
-            scales.append(exponents[parents].repeat(self.symbols) + shift)
+            products.append(read_only(longer * np.ldexp(1.0, -shift)[:, None, None]))
+            scales.append(read_only(exponents[parents].repeat(self.symbols) + shift))
         prefixes = np.zeros(self.symbols, dtype=np.int64)
         if len(levels) > 1:
             starts = levels[-2].first_child[last.prefixes[parents]] - last.first
@@ -133,12 +136,12 @@ class Contexts:
         """The next context at [symbol, context], or one past the last if it is impossible."""
         number = np.full(len(self), len(self.leaves))
         number[self.leaves] = np.arange(len(self.leaves))
-        return np.ascontiguousarray(number[self._transitions[0]].T)
+        return read_only(np.ascontiguousarray(number[self._transitions[0]].T))
 
     @cached_property
     def dropped(self) -> Array:
         """The word w that is forgotten, at [symbol, context]."""
-        return np.ascontiguousarray(self._transitions[1].T)
+        return read_only(np.ascontiguousarray(self._transitions[1].T))
 
     def futures(self, model: int) -> Array:
         """G_u·emits for each context u, scaled, at [context, state before, next symbol]."""

@@ -9,6 +9,7 @@ import numpy as np
 from flint import arb
 
 from hmmsym.algebra.arrays import Array
+from hmmsym.algebra.balls import read_only
 from hmmsym.numeric.proofs import rounding
 from hmmsym.numeric.proofs.contexts import SAFE, Contexts
 from hmmsym.numeric.proofs.rounding import LOG_ERROR, TINY
@@ -31,8 +32,8 @@ class FromBelow:
     def __init__(self, tree: Contexts, law: Array, scores: Array) -> None:
         """`law` is P's stationary law, rounded. `scores` is any S, at [context, symbol]."""
         self.tree, (source, scorer) = tree, tree.matrices
-        self.scores = np.clip(np.nan_to_num(scores), SAFE, 1 / SAFE)
-        self.allowed = tree.ends(0)[:, :, None] & tree.ends(1)[:, None, :]  # [context, x, i]
+        self.scores = read_only(np.clip(np.nan_to_num(scores), SAFE, 1 / SAFE))
+        self.allowed = read_only(tree.ends(0)[:, :, None] & tree.ends(1)[:, None, :])
         self._steps = [np.kron(a, b).T.copy() for a, b in zip(source, scorer)]
         self._follows, possible = _transitions(tree)
         self._inverses = (possible / self.scores.T)[:, :, None]  # [symbol, context, 1]
@@ -74,14 +75,14 @@ class FromAbove:
     def __init__(self, tree: Contexts) -> None:
         self.tree, source = tree, tree.matrices[0]
         totals, futures = tree.totals(1), tree.futures(1)
-        self.allowed = (totals > 0)[:, :, None] & tree.ends(0)[:, None, :]
+        self.allowed = read_only((totals > 0)[:, :, None] & tree.ends(0)[:, None, :])
         emits = source.sum(axis=2).T
         # At [context, i, y]: whether the chain can be at (context, i) when P emits y.
         needed = (tree.ends(0) @ (emits > 0))[:, None, :] & (totals > 0)[:, :, None]
         self.finite = bool((futures[needed] > 0).all())
         chances = np.where(futures > 0, futures / (totals[:, :, None] + TINY), 1)
         self._surprises = -rounding.log(np.maximum(chances, TINY))  # [context, i, y]
-        self.cost = np.where(self.allowed, self._surprises @ emits.T, 0)
+        self.cost = read_only(np.where(self.allowed, self._surprises @ emits.T, 0))
         self._follows, possible = _transitions(tree)
         self._kernels = []  # for each symbol, at [context, i, j]
         for follows, dropped, allows in zip(self._follows, tree.dropped, possible):

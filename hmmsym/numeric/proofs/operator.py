@@ -9,7 +9,6 @@ on a grid.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
@@ -22,8 +21,9 @@ from flint import ctx, fmpq
 from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.balls import Balls, Enclosures, Lift, Multiplier
+from hmmsym.numeric import costs
 from hmmsym.numeric.proofs import chebyshev
-from hmmsym.numeric.proofs.box import Box
+from hmmsym.numeric.proofs.box import BeliefBox
 from hmmsym.numeric.proofs.chebyshev import Grid
 
 _CHUNK = 200_000  # table entries held at once where a table is used only once
@@ -34,13 +34,13 @@ _SMALL = 20_000  # entries of a table in doubles that is worth keeping for the n
 class Space:
     """The polynomials on the product of the boxes, with the terms likely to exceed exp(−level)."""
 
-    boxes: tuple[Box, ...]
+    boxes: tuple[BeliefBox, ...]
     level: float
 
     @cached_property
     def slopes(self) -> tuple[float, ...]:
         """How fast the coefficients fall, in nats a degree, given a strip of height near π."""
-        return tuple(math.asinh(2.9 / r) for box in self.boxes for r in box.radius)
+        return tuple(costs.chebyshev_slope(r) for box in self.boxes for r in box.radius)
 
     @property
     def terms(self) -> Array:
@@ -51,7 +51,7 @@ class Space:
         return Grid(tuple(int(self.level / slope) + 1 for slope in self.slopes))
 
 
-class Nodes:
+class GridNodes:
     """A grid in one arithmetic: for each coordinate, the odds and the T_k at the nodes."""
 
     def __init__(self, space: Space, grid: Grid, lift: Lift) -> None:
@@ -65,14 +65,14 @@ class Nodes:
         self.cosines = [lift(c) for c in cosines]
 
 
-class Samples:
+class GridSteps:
     """Q's steps at some points of a grid: what the operator needs, whatever P and the powers are.
 
     `matrices` are the scorers' own by default. Given as series in a parameter, they give series.
     """
 
     def __init__(
-        self, nodes: Nodes, rows: slice = slice(None), matrices: Sequence[Enclosures] = ()
+        self, nodes: GridNodes, rows: slice = slice(None), matrices: Sequence[Enclosures] = ()
     ) -> None:
         grid, lift, boxes = nodes.grid, nodes.lift, nodes.space.boxes
         self.terms, self.one = nodes.space.terms, lift(np.ones((len(range(grid.size)[rows]), 1)))
@@ -108,8 +108,8 @@ class Samples:
 
 
 @lru_cache(maxsize=16)
-def _kept(space: Space, grid: Grid) -> Samples:
-    return Samples(Nodes(space, grid, Balls.of))
+def _kept(space: Space, grid: Grid) -> GridSteps:
+    return GridSteps(GridNodes(space, grid, Balls.of))
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,11 @@ class Operator:
     source: Array  # G^P, exact, at [y, x, x']
     powers: tuple[fmpq, ...]
     space: Space
-    lift: Lift
+    precise: bool  # whether it works in Arb, and not in doubles
+
+    @property
+    def lift(self) -> Lift:
+        return balls.precise if self.precise else Balls.of
 
     @cached_property
     def transposed(self) -> Enclosures:
@@ -132,23 +136,23 @@ class Operator:
         """The precision that this level can use."""
         return min(ctx.prec, int(1.6 * self.space.level) + 128)
 
-    def samples(self, grid: Grid, whole: bool) -> Iterator[Samples]:
+    def samples(self, grid: Grid, whole: bool) -> Iterator[GridSteps]:
         entries = grid.size * len(self.space.terms)
-        if self.lift is Balls.of and entries <= _SMALL:
+        if not self.precise and entries <= _SMALL:
             yield _kept(self.space, grid)
             return
         step = grid.size if whole else max(1, _CHUNK * grid.size // entries)
-        nodes = Nodes(self.space, grid, self.lift)
+        nodes = GridNodes(self.space, grid, self.lift)
         for first in range(0, grid.size, step):
-            yield Samples(nodes, slice(first, first + step))
+            yield GridSteps(nodes, slice(first, first + step))
 
-    def weights(self, samples: Samples) -> list[Enclosures] | None:
+    def weights(self, samples: GridSteps) -> list[Enclosures] | None:
         """Π_b Q_b(y | w_b)^(t_b) for each symbol, or None if every power is 0."""
         if not any(self.powers):
             return None
         return [balls.apply(np.exp, exponent) for exponent in self.combined(samples, self.powers)]
 
-    def combined(self, samples: Samples, multiples: Sequence[fmpq]) -> list[Enclosures]:
+    def combined(self, samples: GridSteps, multiples: Sequence[fmpq]) -> list[Enclosures]:
         """Σ_b multiple_b · log Q_b(y | w_b) for each symbol."""
         column = self.lift(np.array([[m] for m in multiples], dtype=object))
         return [balls.join(scores) @ column for scores in zip(*samples.scores)]
@@ -158,13 +162,31 @@ class Operator:
         return total(column * self.emits[y] for y, column in enumerate(columns))
 
     def apply(
-        self, samples: Samples, weights: list[Enclosures] | None, h: Enclosures
+        self, samples: GridSteps, weights: list[Enclosures] | None, h: Enclosures
     ) -> Enclosures:
         """L h at the points, at [point, x]."""
         parts = (multiply(h) @ self.transposed[y] for y, (_, multiply) in enumerate(samples.steps))
         if weights is None:
             return total(parts)
         return total(part * weight for part, weight in zip(parts, weights))
+
+
+@dataclass(frozen=True, eq=False)
+class OperatorFamily:
+    """One operator at every level. `source` holds P's matrices for the symbols of the boxes."""
+
+    source: Array
+    powers: tuple[fmpq, ...]
+    boxes: tuple[BeliefBox, ...]
+
+    @property
+    def dimension(self) -> int:
+        return sum(box.dimension for box in self.boxes)
+
+    def at(self, level: float, precise: bool) -> Operator:
+        return Operator(
+            balls.read_only(self.source), self.powers, Space(self.boxes, level), precise
+        )
 
 
 def total(terms: Iterable[Enclosures]) -> Enclosures:

@@ -27,6 +27,7 @@ from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import Array, floats
 from hmmsym.algebra.rational import ONE
 from hmmsym.model.process import Process, Weights
+from hmmsym.numeric import costs
 from hmmsym.numeric.outcome import UNKNOWN
 from hmmsym.numeric.proofs import rounding
 from hmmsym.numeric.proofs.rounding import TINY
@@ -35,7 +36,6 @@ from hmmsym.runtime.progress import track
 _BATCH_ENTRIES = 40_000  # so that a batch stays in the cache
 _SAFE = 2.0**-300  # no product of three entries above this underflows
 _UNDERFLOWS = 1e-270  # more than all underflows and all uses of TINY can add up to
-_HURRY, _GIVE_UP = 3.0, 1.3  # past its budget a walk lowers its level, and then stops
 _UNBOUNDED_GAP = 1000.0  # per unit of weight, for steering only
 
 
@@ -105,24 +105,26 @@ class Precise:
         return sum(values.flat, arb(0))
 
 
-class Suffixes(NamedTuple):
+class SuffixBatch(NamedTuple):
     tables: list[Array]  # B of each model, at [state, next symbol, suffix]
     depths: Array
 
     def __len__(self) -> int:
         return len(self.depths)
 
-    def taken(self, places: Array | slice) -> "Suffixes":
+    def taken(self, places: Array | slice) -> "SuffixBatch":
         if isinstance(places, slice):
-            return Suffixes([table[:, :, places] for table in self.tables], self.depths[places])
-        return Suffixes([table.take(places, axis=2) for table in self.tables], self.depths[places])
+            return SuffixBatch([table[:, :, places] for table in self.tables], self.depths[places])
+        return SuffixBatch(
+            [table.take(places, axis=2) for table in self.tables], self.depths[places]
+        )
 
 
-def _joined(parts: list[Suffixes]) -> Suffixes:
+def _joined(parts: list[SuffixBatch]) -> SuffixBatch:
     if len(parts) == 1:
         return parts[0]
     tables = [np.concatenate(same, axis=2) for same in zip(*(part.tables for part in parts))]
-    return Suffixes(tables, np.concatenate([part.depths for part in parts]))
+    return SuffixBatch(tables, np.concatenate([part.depths for part in parts]))
 
 
 class Judgement(NamedTuple):
@@ -162,7 +164,7 @@ def _is_moderate(rounded: Array, exact: Array) -> bool:
     return bool((rounded[exact != 0] > _SAFE).all())
 
 
-class Bounds:
+class SuffixWalk:
     """The walk over the tree. P's table has one more row, its mean under the stationary law.
 
     Make it inside `working_precision`. In a cross entropy a 0 must be a true 0, so doubles are not
@@ -181,7 +183,7 @@ class Bounds:
         firsts = [steps.sum(axis=2) for steps in exact]
         if not self.is_entropy:  # Q's rows need not sum to 1, so its table ends with G_u·1
             firsts[1] = np.insert(firsts[1], q.alphabet_size, ONE, axis=1)
-        self.root = Suffixes(
+        self.root = SuffixBatch(
             [arithmetic.of(first)[:, :, None] for first in firsts], np.zeros(1, dtype=np.int32)
         )
         needs_true_zeros = bool(arithmetic.unit) and not self.is_entropy
@@ -228,7 +230,7 @@ class Bounds:
         units += evaluation * (leaves.size + leaves.weight)
         return arb(units * self.arithmetic.unit * 1.01 + _UNDERFLOWS)
 
-    def _batches(self, pending: list[Suffixes]) -> Iterator[Suffixes]:
+    def _batches(self, pending: list[SuffixBatch]) -> Iterator[SuffixBatch]:
         """The root, and then the extensions of what is put in `pending`, newest first."""
         yield self.root
         symbols = self.steps[0].shape[1]
@@ -245,7 +247,7 @@ class Bounds:
                 self.arithmetic.prepended(s, t[: s.shape[2]])
                 for s, t in zip(self.steps, batch.tables)
             ]
-            yield Suffixes(tables, np.tile(batch.depths + 1, symbols))
+            yield SuffixBatch(tables, np.tile(batch.depths + 1, symbols))
 
     def _to_extend(self, found: Judgement, level: float) -> Array:
         gaps = found.high - found.low
@@ -261,14 +263,14 @@ class Bounds:
         """
         if not self.usable:
             return UNKNOWN, 0.0
-        pending: list[Suffixes] = []
+        pending: list[SuffixBatch] = []
         arithmetic, work, exposure = self.arithmetic, 0.0, _Exposure()
         low, high, bounded = arb(0), arb(0), True
         for batch in track(self._batches(pending), "suffixes"):
-            if (work := work + len(batch) + batch_cost) >= _GIVE_UP * most:
+            if (work := work + len(batch) + batch_cost) >= costs.GIVE_UP * most:
                 return UNKNOWN, work
             found = self._birch(*batch.tables) if self.is_entropy else self._extremes(*batch.tables)
-            extended = self._to_extend(found, level if work < most else level - _HURRY)
+            extended = self._to_extend(found, level if work < most else level - costs.HURRY_LEVELS)
             if extended.any():
                 pending.append(batch.taken(np.flatnonzero(extended)))
             leaves = np.flatnonzero(~extended)

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 
 from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import Array, floats
@@ -23,7 +23,7 @@ class Collocation:
         self.projection = grid.projection(operator.space.terms)
         self.shape = len(self.projection), operator.source.shape[1]  # of h: [term, state]
 
-    def _matrix(self) -> Array:
+    def matrix(self) -> Array:
         tables = [table for table, _ in self.samples.steps]
         if self.weights:
             weights = map(balls.midpoints, self.weights)
@@ -38,16 +38,16 @@ class Collocation:
 
     @cached_property
     def _poisson_system(self) -> Array:
-        matrix = self._matrix()
+        matrix = self.matrix()
         matrix -= np.identity(len(matrix))
         # The function 1, whose first term is 1 in every state.
         one = np.where(np.arange(len(matrix)) < self.shape[1], 1.0, 0.0)
         system = refinement.bordered(matrix, one, 0)
-        return system if self.operator.lift is balls.Balls.of else np.linalg.inv(system)
+        return np.linalg.inv(system) if self.operator.precise else system
 
     def poisson(self, cost: Any) -> tuple[Array, arb]:
         """h and c with cost + L h − h − c near 0. The cost is given at [point, x]."""
-        if self.operator.lift is balls.Balls.of:
+        if not self.operator.precise:
             h = np.linalg.solve(self._poisson_system, -(self.projection @ cost.mid).ravel())
             constant = arb(h[0])  # it was solved for in place of h's first entry, which is 0
             h[0] = 0
@@ -64,9 +64,15 @@ class Collocation:
 
     def eigenfunction(self) -> tuple[Array, arb]:
         """h and ρ with L h − ρ·h near 0, for the leading eigenvalue."""
-        pair = refinement.Eigenpair(self._matrix())
+        pair = refinement.Eigenpair(self.matrix())
         first_terms = pair.vector[: self.shape[1]]
         pair.vector *= np.sign(first_terms.sum())  # a positive h has a positive mean
-        if self.operator.lift is balls.Balls.of:
+        if not self.operator.precise:
             return pair.vector.reshape(self.shape), arb(pair.value)
         return pair.refined(self.shape, self._images, self.projection.__matmul__)
+
+
+def mean_cost(operator: Operator) -> tuple[Array, arb]:
+    """A polynomial h and a constant for the cost −log Q(y | w). The constant is near the rate."""
+    solver = Collocation(operator)
+    return solver.poisson(operator.expected(operator.combined(solver.samples, [fmpq(-1)])))

@@ -9,9 +9,9 @@ from helpers import example, positive
 
 import hmmsym as hs
 from hmmsym.algebra.arrays import floats
+from hmmsym.numeric.enclosures import belief_box
 from hmmsym.numeric.proofs import box as bounds
-from hmmsym.numeric.proofs.box import Box
-from hmmsym.numeric.proposals.boxes import invariant_box
+from hmmsym.numeric.proofs.box import BeliefBox
 
 CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 181))
 SCORERS = {
@@ -40,7 +40,7 @@ def steps_on_ellipse(box, coordinate, rho):
 
 @pytest.mark.parametrize("name", SCORERS)
 def test_a_strip_holds_the_step_at_complex_points(name):
-    box = invariant_box(SCORERS[name].process, (0, 1))
+    box = belief_box(SCORERS[name].process, (0, 1))
     for strip, coordinate in product(box.strips, range(box.dimension)):
         rho = float(strip.ellipses[coordinate])
         assert (rho - 1 / rho) / 2 * box.radius[coordinate] <= float(strip.height) + 1e-12 < np.pi
@@ -52,7 +52,7 @@ def test_a_strip_holds_the_step_at_complex_points(name):
 
 
 def test_the_real_part_of_the_step_moves_too():
-    box = Box(np.array([[[1, 1], [1, 100]]]) * fmpq(1, 101), np.zeros(1), np.array([0.01]))
+    box = BeliefBox(np.array([[[1, 1], [1, 100]]]) * fmpq(1, 101), np.zeros(1), np.array([0.01]))
     for strip in box.strips:
         images, _ = steps_on_ellipse(box, 0, float(strip.ellipses[0]))
         assert ellipse_parameter(images).max() <= strip.images[0]
@@ -77,12 +77,12 @@ def test_the_ellipse_through_a_point(point):
 
 def test_a_box_is_invariant_only_if_every_corner_stays_inside():
     flips = np.array([[[1, 9], [9, 1]]]) * fmpq(1, 10)
-    assert Box(flips, np.array([0.0]), np.array([1.0])).is_invariant()
+    assert BeliefBox(flips, np.array([0.0]), np.array([1.0])).is_invariant()
     for centre in (-0.5, 0.5):  # the image of one corner alone leaves the box
-        assert not Box(flips, np.array([centre]), np.array([1.0])).is_invariant()
+        assert not BeliefBox(flips, np.array([centre]), np.array([1.0])).is_invariant()
 
 
 def test_negative_steps_give_no_box():
     matrices = np.array([[[5, 5], [6, -1]]]) * fmpq(1, 10)
-    assert Box(abs(matrices), np.array([-0.3]), np.array([0.4])).is_invariant()
-    assert not Box(matrices, np.array([-0.6]), np.array([0.4])).is_invariant()
+    assert BeliefBox(abs(matrices), np.array([-0.3]), np.array([0.4])).is_invariant()
+    assert not BeliefBox(matrices, np.array([-0.6]), np.array([0.4])).is_invariant()

@@ -11,16 +11,17 @@ from numpy.polynomial import chebyshev
 import hmmsym as hs
 from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import floats
+from hmmsym.numeric.enclosures import belief_box
 from hmmsym.numeric.proofs import certificate
-from hmmsym.numeric.proofs.box import Box, Strip
+from hmmsym.numeric.proofs.box import BeliefBox, Strip
 from hmmsym.numeric.proofs.chebyshev import Grid
 from hmmsym.numeric.proofs.operator import Operator, Space
-from hmmsym.numeric.proposals.boxes import invariant_box
 from hmmsym.numeric.proposals.collocation import Collocation
+from hmmsym.numeric.proposals.collocation import mean_cost as solution
 
 ENTROPY = "0.66152671910464014361852302236759859783416502676744064794716562"
 P = example("p").process
-BOX = invariant_box(P, (0, 1))
+BOX = belief_box(P, (0, 1))
 LOOSE = arb(1e30)  # a tolerance that the polynomials' own grid meets
 
 
@@ -29,13 +30,7 @@ def always(grid):
 
 
 def operator_at(level, power=0, source=P.G, box=BOX):
-    lift = balls.Balls.of if level < 25 else balls.precise
-    return Operator(source, (fmpq(power),), Space((box,), level), lift)
-
-
-def solution(operator):
-    solver = Collocation(operator)
-    return solver.poisson(operator.expected(operator.combined(solver.samples, [fmpq(-1)])))
+    return Operator(source, (fmpq(power),), Space((box,), level), precise=level >= 25)
 
 
 @pytest.mark.parametrize("level", [12.0, 40.0])
@@ -98,7 +93,7 @@ def test_every_piece_of_a_large_grid_is_looked_at(monkeypatch):
 
 
 def test_a_box_that_is_not_invariant_proves_nothing():
-    operator = operator_at(12.0, box=Box(BOX.matrices, BOX.centre, BOX.radius / 2))
+    operator = operator_at(12.0, box=BeliefBox(BOX.matrices, BOX.centre, BOX.radius / 2))
     assert not certificate.mean_cost(operator, *solution(operator), arb(1e-6), always).is_finite()
 
 
@@ -177,8 +172,8 @@ def test_a_wrong_growth_rate_shows_at_any_scale_of_the_polynomial(scale):
 
 @pytest.mark.parametrize("states", [2, 3])
 def test_an_eigenfunction_that_changes_sign_proves_nothing(states):
-    operator = operator_at(8.0, power=1, box=invariant_box(positive(0, states, 2).process, (0, 1)))
-    values, vectors = np.linalg.eig(Collocation(operator)._matrix())
+    operator = operator_at(8.0, power=1, box=belief_box(positive(0, states, 2).process, (0, 1)))
+    values, vectors = np.linalg.eig(Collocation(operator).matrix())
     second = values.real.argsort()[-2]
     h, value = vectors[:, second].real.reshape(-1, 2), arb(values[second].real)
     assert not certificate.growth_rate(operator, h, value, arb(1e-7), always).is_finite()

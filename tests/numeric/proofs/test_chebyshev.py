@@ -4,7 +4,7 @@ import pytest
 from hmmsym.algebra import balls
 from hmmsym.algebra.precision import working_precision
 from hmmsym.numeric.proofs import chebyshev
-from hmmsym.numeric.proofs.box import Box
+from hmmsym.numeric.proofs.box import BeliefBox
 from hmmsym.numeric.proofs.chebyshev import Grid
 from hmmsym.numeric.proofs.operator import Space
 
@@ -34,7 +34,7 @@ def test_values_are_products_of_cosines(lift):
 
 
 def test_the_grid_of_a_space_reproduces_its_polynomials():
-    box = Box(np.ones((1, 3, 3)), np.zeros(2), np.array([0.7, 3.0]))
+    box = BeliefBox(np.ones((1, 3, 3)), np.zeros(2), np.array([0.7, 3.0]))
     for level in (3.0, 10.5, 40.0):
         space = Space((box,), level)
         assert (space.terms.max(axis=0) < space.grid.counts).all()

@@ -79,7 +79,7 @@ def test_errors_of_the_logarithm(coarse_logarithms):
 
 def test_errors_of_the_sources_products(fault):
     tree = tree_of(SOURCE, SCORER, 1)
-    tree.products[0] *= 1 + fault
+    tree.products[0] = tree.products[0] * (1 + fault)
     tree.error = [abs(fault), 1e-15].__getitem__
     assert independent_bounds(tree)[0] < independent_truth()
 

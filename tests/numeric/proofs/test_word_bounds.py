@@ -20,7 +20,7 @@ KINDS = pytest.mark.parametrize("arithmetic", [words.Doubles(), words.Precise()]
 
 
 def bracket(p, q, arithmetic, level):
-    return words.Bounds(p.process, q.process, arithmetic).within(level, 1e5, 1)[0]
+    return words.SuffixWalk(p.process, q.process, arithmetic).within(level, 1e5, 1)[0]
 
 
 @KINDS
@@ -41,7 +41,7 @@ def test_no_suffix_is_lost_between_batches(monkeypatch):
 
 def test_a_walk_that_is_cut_short_claims_nothing():
     p = example("p").process
-    assert not words.Bounds(p, p, words.Doubles()).within(30, 20, 1)[0].is_finite()
+    assert not words.SuffixWalk(p, p, words.Doubles()).within(30, 20, 1)[0].is_finite()
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -53,7 +53,7 @@ def test_doubles_agree_with_arb_on_models_with_zeros(seed):
 @KINDS
 def test_rows_that_sum_to_less_than_one_cost_more(arithmetic):
     halved = Weights(EdgeEmitting(example("q").process.G * fmpq(1, 2)))
-    ball, _ = words.Bounds(example("p").process, halved, arithmetic).within(7, 1e5, 1)
+    ball, _ = words.SuffixWalk(example("p").process, halved, arithmetic).within(7, 1e5, 1)
     assert ball.contains(arb(ENTROPY) + arb(DIVERGENCE) + arb(2).log()) and ball.rad() < 0.05
 
 
@@ -66,7 +66,7 @@ def rivals(chance):
 @pytest.mark.parametrize("digits", [80, 320, 400])
 def test_a_state_whose_weight_underflows_is_not_forgotten(arithmetic, digits):
     scorer = rivals(Fraction(1, 10**digits)).process
-    ball, _ = words.Bounds(hs.iid([1, 0]).process, scorer, arithmetic).within(3, 50, 1)
+    ball, _ = words.SuffixWalk(hs.iid([1, 0]).process, scorer, arithmetic).within(3, 50, 1)
     assert not ball.is_finite() or ball.contains(digits * arb(10).log())
 
 
