@@ -1,8 +1,10 @@
 """The names that `import hmmsym` offers."""
 
+from hmmsym.answers.formulas import ClosedForm
+from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.api.checks import check
 from hmmsym.api.conditional import birch_bounds, conditional_values
-from hmmsym.api.convergence import convergence
+from hmmsym.api.convergence import convergence, settling
 from hmmsym.api.distances import distances
 from hmmsym.api.finite import (
     block_cross_entropy,
@@ -41,10 +43,9 @@ from hmmsym.api.rates import (
     kl_rate,
     lyapunov_exponent,
 )
-from hmmsym.api.saved import check_result
 from hmmsym.api.series import cross_entropy_series, entropy_series, information_series, kl_series
-from hmmsym.api.settling import settling
-from hmmsym.api.verification import verify
+from hmmsym.checking.saved import check_result
+from hmmsym.checking.verification import verify
 from hmmsym.formats.files import load, save
 from hmmsym.formats.libraries import as_model, to_hmmlearn
 from hmmsym.model.channels import Channel
@@ -67,12 +68,10 @@ from hmmsym.model.standard_channels import (
 from hmmsym.output.figures import plot_convergence, plot_distances, plot_rate, plot_settling
 from hmmsym.results.checks import Check, Verification
 from hmmsym.results.convergence import Convergence
-from hmmsym.results.decimal_series import DecimalSeries, LogCoefficient
+from hmmsym.results.decimal_series import LogCoefficient
 from hmmsym.results.finite import Finite, Value
-from hmmsym.results.formula import ClosedForm
 from hmmsym.results.matrix import Distances, Matrix
 from hmmsym.results.rates import Certified, Estimate, Exact, Rate
-from hmmsym.results.series import Series
 from hmmsym.results.settling import Settling
 from hmmsym.runtime.errors import HmmsymError, HypothesisError, InputError, LimitError, Note
 from hmmsym.runtime.limits import unlimited

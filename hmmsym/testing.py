@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from hmmsym.api.arguments import Name, NumberLike
+from hmmsym.api.arguments import Second
 from hmmsym.api.checks import check
-from hmmsym.api.saved import check_result
 from hmmsym.api.series import Variables
-from hmmsym.model.channels import Channel
+from hmmsym.checking.saved import check_result
+from hmmsym.formats.libraries import ChannelLike
 from hmmsym.model.hmm import ModelLike
+from hmmsym.question.options import Name, NumberLike
 from hmmsym.results.checks import Check
 
 if TYPE_CHECKING:
@@ -24,12 +25,12 @@ def _require(outcome: Check) -> None:
 
 def assert_series(
     p: ModelLike,
-    q: ModelLike | None = None,
+    q: Second = None,
     *,
     claim: "str | Expr",
     order: int,
     values: Mapping[Name, NumberLike] | None = None,
-    channel: Channel | None = None,
+    channel: ChannelLike | None = None,
     n: int | None = None,
     var: Variables = None,
     around: NumberLike = 0,

@@ -1,1 +1,1 @@
-"""The public functions. Each checks its arguments, chooses an engine and returns a result."""
+"""The public functions. Each names a question, and hands it to `answers.path.answer`."""

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, overload
 
 from flint import arb
 
-from hmmsym.api.arguments import length, one_or_two, subject_of
-from hmmsym.model import supports
+from hmmsym.api.arguments import Second, subject_of
 from hmmsym.model.hmm import ModelLike
 from hmmsym.model.parameters import require_numbers
 from hmmsym.numeric.estimates import conditional
 from hmmsym.numeric.outcome import Goal, Outcome
+from hmmsym.question.subjects import Subject
 from hmmsym.results.digits import Digits, as_mpf
 from hmmsym.results.finite import Value
-from hmmsym.results.subject import Subject
 from hmmsym.runtime import limits
 
 if TYPE_CHECKING:
@@ -32,10 +31,14 @@ def _number(outcome: Outcome, subject: Subject, goal: Goal) -> Value | mpf:
 def conditional_values_of(
     subject: Subject, n: int, digits: int | None, seed: int
 ) -> list[Value | mpf]:
-    n, goal, seed = length(n), Goal.of(digits), limits.whole("seed", seed, 0)
+    n, goal, seed = (
+        limits.whole("n", n, 1, limits.WORD_LENGTH),
+        Goal.of(digits),
+        limits.whole("seed", seed, 0),
+    )
     require_numbers(subject)
-    word = supports.impossible_word(subject.p, subject.q)
-    finite_lengths = n if word is None else min(n, len(word) - 1)
+    infinite = subject.quantity.infinite()
+    finite_lengths = n if infinite is None else min(n, len(infinite.witness or ()) - 1)
     outcomes = conditional.values(subject.quantity, finite_lengths, goal, seed)
     values = [_number(outcome, subject, goal) for outcome in outcomes]
     return values + [Value(math.inf)] * (n - finite_lengths)
@@ -44,7 +47,7 @@ def conditional_values_of(
 @overload
 def conditional_values(
     p: ModelLike,
-    q: ModelLike | None = ...,
+    q: Second = ...,
     n: int = ...,
     *,
     digits: None = ...,
@@ -54,7 +57,7 @@ def conditional_values(
 @overload
 def conditional_values(
     p: ModelLike,
-    q: ModelLike | None = ...,
+    q: Second = ...,
     n: int = ...,
     *,
     digits: int,
@@ -63,7 +66,7 @@ def conditional_values(
 ) -> list[mpf]: ...
 def conditional_values(
     p: ModelLike,
-    q: ModelLike | None = None,
+    q: Second = None,
     n: int = 1,
     *,
     digits: int | None = None,
@@ -98,7 +101,7 @@ def conditional_values(
     >>> [round(value, 6) for value in hs.conditional_values(p, q, 3)]
     [0.035716, 0.036529, 0.03558]
     """
-    return conditional_values_of(subject_of(one_or_two(p, q, "n"), bits=bits), n, digits, seed)
+    return conditional_values_of(subject_of(p, q, "n", bits=bits), n, digits, seed)
 
 
 def birch_bounds(
@@ -128,7 +131,7 @@ def birch_bounds(
     >>> [round(bound, 6) for bound in hs.birch_bounds(hs.load("examples/p.toml"), 4)]
     [0.66152, 0.661527]
     """
-    subject, goal = subject_of([p], bits=bits), Goal.of(digits)
+    subject, goal = Subject.of([p], bits=bits), Goal.of(digits)
     require_numbers(subject)
-    lower, upper = conditional.birch(subject.p, length(n), goal)
+    lower, upper = conditional.birch(subject.p, limits.whole("n", n, 1, limits.WORD_LENGTH), goal)
     return _number(lower, subject, goal), _number(upper, subject, goal)

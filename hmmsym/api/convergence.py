@@ -1,53 +1,23 @@
-"""The radius of convergence of a rate's series."""
+"""How a series converges: its radius, and where the coefficients of D_N become final."""
 
 from __future__ import annotations
 
-from contextlib import suppress
-
-from flint import fmpq
-
-from hmmsym.analyticity import radius
-from hmmsym.api.arguments import Name, NumberLike, number, one_or_two, subject_of
-from hmmsym.model import parameters
+from hmmsym.answers.path import answer
+from hmmsym.api.arguments import Second, subject_of
 from hmmsym.model.hmm import ModelLike
+from hmmsym.question.forms import (
+    AsRadius,
+    AsSettling,
+)
+from hmmsym.question.options import Name, NumberLike
+from hmmsym.question.question import ask
 from hmmsym.results.convergence import Convergence
-from hmmsym.results.expansion import Expansion
-from hmmsym.results.requests import RadiusRequest
-from hmmsym.results.subject import Subject
-from hmmsym.runtime.errors import InputError
-from hmmsym.series import hypotheses
-from hmmsym.series.point import Point
-
-_SAMPLE_SCALES = fmpq(1), fmpq(1, 10), fmpq(4), fmpq(10), fmpq(1, 1000)
-
-
-def _sample(subject: Subject, variable: str) -> dict[str, fmpq]:
-    """Valid values for the other parameters: 1/5, 1/7 and so on, or a multiple of those."""
-    others = [name for name in subject.parameters if name != variable]
-    for scale in _SAMPLE_SCALES:
-        sample = {name: scale / (5 + 2 * k) for k, name in enumerate(others)}
-        with suppress(InputError):
-            subject.with_values(sample)
-            return sample
-    parameters.require_numbers(subject, but=[variable])
-    return {}
-
-
-def convergence_of(subject: Subject, var: Name | None, around: NumberLike) -> Convergence:
-    variable = parameters.expansion_variable(var, subject)
-    request = RadiusRequest(subject, variable, number(around, "around"))
-    hypotheses.require_finite(subject.quantity)
-    sample = _sample(subject, variable)
-    point = Point.inside(subject.quantity.substituted(dict(sample)), (variable,), request.around)
-    if not sample:
-        return Convergence(request, point.side, Expansion(subject, point).radius())
-    found = radius.at_sample(point.centred(subject.quantity), variable, sample)
-    return Convergence(request, point.side, found, sample)
+from hmmsym.results.settling import Settling
 
 
 def convergence(
     p: ModelLike,
-    q: ModelLike | None = None,
+    q: Second = None,
     *,
     var: Name | None = None,
     around: NumberLike = 0,
@@ -60,8 +30,8 @@ def convergence(
     Parameters
     ----------
     p, q : ModelLike
-        P alone means its entropy. With other parameters left symbolic, nothing is proved, and the
-        estimate is a formula in them.
+        P alone means its entropy, and with a `Channel` its information. With other parameters left
+        symbolic, nothing is proved, and the estimate is a formula in them.
     var : str or sympy.Symbol, optional
         The variable, if it is not epsilon, delta or the only parameter.
     around : number
@@ -84,4 +54,47 @@ def convergence(
     >>> 0.015 < found.proved, round(found.estimate, 6)
     (True, 0.016398)
     """
-    return convergence_of(subject_of(one_or_two(p, q, "var")), var, around)
+    found: Convergence = answer(ask(subject_of(p, q, "var"), AsRadius, var=var, around=around))
+    return found
+
+
+def settling(
+    p: ModelLike,
+    q: Second = None,
+    order: int = 3,
+    *,
+    n: int | None = None,
+    var: Name | None = None,
+    bits: bool = False,
+) -> Settling:
+    """The table of D_N's coefficients, by enumerating words, and where each becomes final.
+
+    Parameters
+    ----------
+    p, q : ModelLike
+        With one model it is the entropy's table, and with a `Channel` for q the information's.
+    order, var, bits
+        As in `kl_series`.
+    n : int, optional
+        The longest word. By default, enough to show each coefficient settle, if the words are few.
+
+    Returns
+    -------
+    Settling
+
+    Raises
+    ------
+    HypothesisError
+        If P can emit a word that Q cannot.
+    LimitError
+        If there are too many words.
+
+    Examples
+    --------
+    >>> p, q = hs.load("examples/p-snr.toml"), hs.load("examples/q-snr.toml")
+    >>> hs.settling(p, q, order=3).settles_at
+    [2, 3, 4, 5]
+    """
+    subject = subject_of(p, q, "order", bits=bits)
+    table: Settling = answer(ask(subject, AsSettling, order=order, n=n, var=var))
+    return table

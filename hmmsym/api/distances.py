@@ -3,17 +3,18 @@
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
-from hmmsym.api.arguments import asked_digits, subject_of
+from hmmsym.answers.path import answer
 from hmmsym.model.hmm import HMM, ModelLike
-from hmmsym.model.parameters import require_numbers
-from hmmsym.model.quantity import Kind
-from hmmsym.numeric import pairwise
-from hmmsym.numeric.outcome import Goal
-from hmmsym.results.matrix import Cell, Distances
-from hmmsym.results.requests import DistancesRequest
-from hmmsym.results.subject import Subject
-from hmmsym.runtime import limits
-from hmmsym.runtime.errors import InputError, out_of_reach
+from hmmsym.question.forms import (
+    AsPairs,
+)
+from hmmsym.question.question import ask
+from hmmsym.question.statistics import (
+    Expectation,
+)
+from hmmsym.question.subjects import DIVERGENCE, Subject
+from hmmsym.results.matrix import Distances
+from hmmsym.runtime.errors import InputError
 
 
 def _names(models: Sequence[HMM]) -> list[str]:
@@ -22,34 +23,6 @@ def _names(models: Sequence[HMM]) -> list[str]:
     if len(set(stems)) == len(stems):
         return stems
     return [model.name or str(i) for i, model in enumerate(models)]
-
-
-def distances_of(
-    subject: Subject,
-    digits: int | None,
-    symmetric: bool,
-    seed: int,
-    names: Sequence[str] | None = None,
-    jobs: int | None = None,
-) -> Distances:
-    goal, seed, models = Goal.of(digits), limits.whole("seed", seed, 0), subject.models
-    require_numbers(subject)
-    labels = tuple(map(str, _names(models) if names is None else names))
-    if len(labels) != len(models):
-        raise InputError(f"there are {len(labels)} names for {len(models)} models")
-    rates = pairwise.divergences([model.process for model in models], goal, seed, jobs)
-    caption = "D(row||column)"
-    if symmetric:
-        rates, caption = (
-            pairwise.symmetrised(rates, goal),
-            f"The mean of {caption} and D(column||row)",
-        )
-    cells = [[Cell.of(outcome, goal, subject.unit) for outcome in row] for row in rates]
-    request = DistancesRequest(subject, asked_digits(goal), bool(symmetric), seed, labels)
-    matrix = Distances(request, caption, list(labels), cells)
-    if not matrix.ok:
-        out_of_reach(request.digits)
-    return matrix
 
 
 def distances(
@@ -99,5 +72,8 @@ def distances(
         names, models = [str(name) for name in models], list(models.values())
     if not len(models):
         raise InputError("there are no models")
-    subject = subject_of(models, Kind.DIVERGENCE, bits=bits)
-    return distances_of(subject, digits, symmetric, seed, names, jobs)
+    subject = Subject.of(models, DIVERGENCE, bits=bits)
+    names = _names(subject.models) if names is None else names
+    options = {"digits": digits, "symmetric": symmetric, "jobs": jobs, "seed": seed}
+    matrix: Distances = answer(ask(subject, AsPairs, Expectation, names=names, **options))
+    return matrix

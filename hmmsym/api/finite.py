@@ -7,16 +7,20 @@ from itertools import product
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 from hmmsym.algebra.rational import ZERO
-from hmmsym.api.arguments import length, one_or_two, subject_of
+from hmmsym.answers.path import answer
+from hmmsym.api.arguments import Second, require_no_number
+from hmmsym.formats.libraries import ChannelLike, is_channel
 from hmmsym.model import word_laws
 from hmmsym.model.hmm import ModelLike
-from hmmsym.model.quantity import Kind
+from hmmsym.question.forms import (
+    AtLength,
+)
+from hmmsym.question.question import ask
+from hmmsym.question.subjects import CROSS_ENTROPY, DIVERGENCE, ENTROPY, INFORMATION, Kind, Subject
 from hmmsym.results.finite import Finite
-from hmmsym.results.requests import FiniteRequest
-from hmmsym.results.subject import Subject
+from hmmsym.results.notation import Notation
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import InputError
-from hmmsym.series import enumeration
 from hmmsym.typeset import exact
 
 if TYPE_CHECKING:
@@ -26,45 +30,30 @@ Sites: TypeAlias = ModelLike | Sequence[ModelLike]
 """A model, or one for each of the n sites, as `sitewise` makes them."""
 
 
-def finite_of(subject: Subject, n: int, sites: Sequence[int] | None = None) -> Finite:
-    """`sites` counts P's models and Q's among the subject's, if either has one for each site."""
-    request = FiniteRequest(subject, length(n), None if sites is None else tuple(sites))
-    processes = [model.process for model in subject.models]
-    counts = sites or [1]
-    rows = processes[: counts[0]], processes[-counts[-1] :]
-    p, q = (row * request.n if len(row) == 1 else row for row in rows)
-    if any(len({site.states for site in row}) > 1 for row in (p, q)):
-        raise InputError("the models of all sites must have one number of states")
-    quantities = (
-        [subject.quantity_of(*site) for site in zip(p, q)]
-        if sites
-        else [subject.quantity] * request.n
-    )
-    return Finite(request, *enumeration.finite(quantities))
-
-
-def _at_sites(given: Sites, n: int) -> list[ModelLike]:
+def _at_sites(given: Sites | ChannelLike, n: int) -> list[ModelLike | ChannelLike]:
     if not isinstance(given, list | tuple):
-        return [cast(ModelLike, given)]
+        return [cast(ModelLike | ChannelLike, given)]
     if len(given) != n:
         raise InputError(f"a list of models needs one for each of the {n} sites")
     return [*given]
 
 
-def _finite(given: Sequence[Sites], n: int, kind: Kind, bits: bool) -> Finite:
-    rows = [_at_sites(model, length(n)) for model in given]
-    subject = subject_of([site for row in rows for site in row], kind, bits=bits)
+def _finite(given: Sequence[Sites | ChannelLike], n: int, kind: Kind, bits: bool) -> Finite:
+    rows = [_at_sites(operand, limits.whole("n", n, 1, limits.WORD_LENGTH)) for operand in given]
     counts = [len(row) for row in rows]
-    return finite_of(subject, n, counts if max(counts) > 1 else None)
+    subject = Subject.of([site for row in rows for site in row], kind, bits=bits)
+    found: Finite = answer(ask(subject, AtLength, n=n, sites=counts if max(counts) > 1 else None))
+    return found
 
 
-def finite(p: Sites, q: Sites | None = None, n: int = 1, *, bits: bool = False) -> Finite:
+def finite(p: Sites, q: Sites | Second = None, n: int = 1, *, bits: bool = False) -> Finite:
     """D_N and the block divergence on n symbols, or with one model the entropies, exactly.
 
     Parameters
     ----------
     p, q : ModelLike, or a list of n
-        P generates the data and Q scores it. A list holds a model for each site.
+        P generates the data and Q scores it. A list holds a model for each site. With a `Channel`
+        for q, the values are informations.
     n : int
         The number of symbols. Every word that P can emit is enumerated.
     bits : bool
@@ -85,8 +74,10 @@ def finite(p: Sites, q: Sites | None = None, n: int = 1, *, bits: bool = False) 
     >>> hs.finite(hs.load("examples/golden-mean.toml"), n=2).conditional
     2*log(2)/3
     """
-    given = one_or_two(p, q, "n")  # type: ignore[arg-type]
-    return _finite(given, n, Kind.ENTROPY if q is None else Kind.DIVERGENCE, bits)
+    require_no_number(q, "n")
+    if q is None:
+        return _finite([p], n, ENTROPY, bits)
+    return _finite([p, q], n, INFORMATION if is_channel(q) else DIVERGENCE, bits)
 
 
 def conditional_kl(p: Sites, q: Sites, n: int, *, bits: bool = False) -> Expr:
@@ -111,7 +102,7 @@ def conditional_kl(p: Sites, q: Sites, n: int, *, bits: bool = False) -> Expr:
     >>> hs.conditional_kl(hs.iid([1, 0]), hs.iid([0.5, 0.5]), 3)
     log(2)
     """
-    return _finite([p, q], n, Kind.DIVERGENCE, bits).conditional
+    return _finite([p, q], n, DIVERGENCE, bits).conditional
 
 
 def block_kl(p: Sites, q: Sites, n: int, *, bits: bool = False) -> Expr:
@@ -136,7 +127,7 @@ def block_kl(p: Sites, q: Sites, n: int, *, bits: bool = False) -> Expr:
     >>> hs.block_kl(hs.iid([1, 0]), hs.iid([0.5, 0.5]), 3)
     3*log(2)
     """
-    return _finite([p, q], n, Kind.DIVERGENCE, bits).block
+    return _finite([p, q], n, DIVERGENCE, bits).block
 
 
 def conditional_entropy(p: Sites, n: int, *, bits: bool = False) -> Expr:
@@ -161,7 +152,7 @@ def conditional_entropy(p: Sites, n: int, *, bits: bool = False) -> Expr:
     >>> hs.conditional_entropy(hs.load("examples/golden-mean.toml"), 2, bits=True)
     2/3
     """
-    return _finite([p], n, Kind.ENTROPY, bits).conditional
+    return _finite([p], n, ENTROPY, bits).conditional
 
 
 def block_entropy(p: Sites, n: int, *, bits: bool = False) -> Expr:
@@ -186,7 +177,7 @@ def block_entropy(p: Sites, n: int, *, bits: bool = False) -> Expr:
     >>> hs.block_entropy(hs.iid([0.5, 0.5]), 3, bits=True)
     3
     """
-    return _finite([p], n, Kind.ENTROPY, bits).block
+    return _finite([p], n, ENTROPY, bits).block
 
 
 def conditional_cross_entropy(p: Sites, q: Sites, n: int, *, bits: bool = False) -> Expr:
@@ -211,7 +202,7 @@ def conditional_cross_entropy(p: Sites, q: Sites, n: int, *, bits: bool = False)
     >>> hs.conditional_cross_entropy(hs.iid([1, 0]), hs.iid(["a", "1 - a"]), 2)
     -log(a)
     """
-    return _finite([p, q], n, Kind.CROSS_ENTROPY, bits).conditional
+    return _finite([p, q], n, CROSS_ENTROPY, bits).conditional
 
 
 def block_cross_entropy(p: Sites, q: Sites, n: int, *, bits: bool = False) -> Expr:
@@ -236,7 +227,7 @@ def block_cross_entropy(p: Sites, q: Sites, n: int, *, bits: bool = False) -> Ex
     >>> hs.block_cross_entropy(hs.iid([1, 0]), hs.iid(["a", "1 - a"]), 2)
     -2*log(a)
     """
-    return _finite([p, q], n, Kind.CROSS_ENTROPY, bits).block
+    return _finite([p, q], n, CROSS_ENTROPY, bits).block
 
 
 def word_probability(p: ModelLike, word: Sequence[str | int]) -> Expr:
@@ -262,7 +253,7 @@ def word_probability(p: ModelLike, word: Sequence[str | int]) -> Expr:
     >>> hs.word_probability(hs.iid(), "011")
     p**2*(1 - p)
     """
-    subject = subject_of([p])
+    subject = Subject.of([p])
     alphabet = subject.p.alphabet
     places = {str(y): y for y in range(len(alphabet))} | {
         name: y for y, name in enumerate(alphabet)
@@ -271,7 +262,7 @@ def word_probability(p: ModelLike, word: Sequence[str | int]) -> Expr:
         if str(symbol) not in (alphabet if isinstance(symbol, str) else places):
             raise InputError(f"{symbol!r} is not in the alphabet {', '.join(alphabet)}")
     value = word_laws.probability(subject.p, [places[str(symbol)] for symbol in word])
-    return subject.notation.expression(exact.factored(value))
+    return Notation.of(subject).expression(exact.factored(value))
 
 
 def word_probabilities(p: ModelLike, n: int) -> dict[tuple[str, ...], Expr]:
@@ -297,8 +288,8 @@ def word_probabilities(p: ModelLike, n: int) -> dict[tuple[str, ...], Expr]:
     >>> hs.word_probabilities(hs.iid(), 1)
     {('0',): 1 - p, ('1',): p}
     """
-    subject, n = subject_of([p]), length(n)
-    alphabet, written = subject.p.alphabet, subject.notation.expression
+    subject, n = Subject.of([p]), limits.whole("n", n, 1, limits.WORD_LENGTH)
+    alphabet, written = subject.p.alphabet, Notation.of(subject).expression
     limits.EXACT_WORDS.check(limits.power(len(alphabet), n))
     possible = word_laws.spelled_out(subject.p, n)
     return {

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from hmmsym.api import verification
-from hmmsym.api.arguments import Name
-from hmmsym.formulas import clusters
-from hmmsym.formulas.clusters import Regime
+from hmmsym.answers.formulas import ClosedForm
+from hmmsym.answers.path import answer
+from hmmsym.checking import verification
 from hmmsym.model.hmm import ModelLike
-from hmmsym.model.quantity import Kind
-from hmmsym.results.formula import ClosedForm
-from hmmsym.results.requests import FormulaRequest
-from hmmsym.results.subject import Subject, Unit
-from hmmsym.runtime import limits
-from hmmsym.runtime.errors import InputError
+from hmmsym.question.forms import (
+    AsFormula,
+)
+from hmmsym.question.options import Name
+from hmmsym.question.question import ask
+from hmmsym.question.subjects import DIVERGENCE, ENTROPY, Subject
 
 
 def closed_form(
@@ -66,12 +64,8 @@ def closed_form(
     p_eta[x] = sum_{i} q_eta[i]*r_eta[i,x]
     a_eta[x,y] = sum_{i,j} q_eta[i]*r_eta[i,x]*t_eta[i,j]*r_eta[j,y]/(p_eta[x]*p_eta[y])
     """
-    if regime not in list(Regime):
-        raise InputError(f"the regime must be {' or '.join(Regime)}, not {regime!r}")
-    order = limits.whole("order", order, 0, limits.FORMULA_ORDER)
-    subject = Subject(Kind.ENTROPY if entropy else Kind.DIVERGENCE, (), Unit.of(bits=bits))
-    terms = clusters.derive(Regime(regime), order, entropy)
-    formula = ClosedForm(FormulaRequest(subject, regime, order), terms)
-    if models := list(at) if isinstance(at, Sequence) else [at]:
-        formula = formula.at(*models, var=var)
-    return replace(formula, verification=verification.verify(formula)) if verify else formula
+    models = list(at) if isinstance(at, Sequence) else [at]
+    subject = Subject.of(models, ENTROPY if entropy else DIVERGENCE, bits=bits)
+    chosen = var if models else None
+    formula: ClosedForm = answer(ask(subject, AsFormula, regime=regime, order=order, var=chosen))
+    return verification.verified(formula) if verify else formula

@@ -1,92 +1,31 @@
 """For planning tests and estimators: Rényi rates, exponents, variances and Fisher's matrix."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from fractions import Fraction
+from typing import cast
 
-from hmmsym.api import rates
-from hmmsym.api.arguments import (
-    Name,
-    NumberLike,
-    asked_digits,
-    exponent,
-    finished,
-    infinite,
-    number,
-    one_or_two,
-    subject_of,
-)
+from hmmsym.answers.path import answer
+from hmmsym.api.arguments import Second, number, subject_of
+from hmmsym.formats.libraries import ChannelLike
 from hmmsym.model.hmm import ModelLike
-from hmmsym.model.parameters import require_numbers
-from hmmsym.model.quantity import Kind
-from hmmsym.numeric.estimates import fisher, variance
-from hmmsym.numeric.moments import renyi
-from hmmsym.numeric.outcome import Goal
-from hmmsym.results.base import decorated
-from hmmsym.results.matrix import Cell, Matrix
-from hmmsym.results.rates import Exact, Rate
-from hmmsym.results.requests import ChernoffRequest, FisherRequest, RenyiRequest, VarianceRequest
-from hmmsym.results.subject import Subject
-from hmmsym.runtime.errors import HypothesisError, InputError, out_of_reach
-from hmmsym.runtime.wording import option
-from hmmsym.typeset.tree import Literal
-
-_DISJOINT = "P and Q share no long word"
-
-
-def renyi_of(subject: Subject, alpha: NumberLike, digits: int | None) -> Rate:
-    order, goal = exponent(alpha, "alpha"), Goal.of(digits)
-    if order == 1:
-        return rates.rate(subject, digits)
-    scorer = None if subject.kind is Kind.ENTROPY else subject.q
-    if order < 0 or (order == 0 and scorer is not None):
-        raise InputError(f"{option('alpha')} must be positive, or 0 for an entropy")
-    request = RenyiRequest(subject, order, asked_digits(goal))
-    name = decorated(subject.kind.letter, order)
-    if order > 1 and (endless := infinite(request, name)) is not None:
-        return endless
-    if (outcome := renyi.rate(subject.p, scorer, order, goal)) is None:
-        return Exact(request, name, None, _DISJOINT)
-    return finished(request, name, outcome, goal)
-
-
-def chernoff(subject: Subject, digits: int | None) -> Rate:
-    goal, name = Goal.of(digits), Literal("Chernoff", r"C_{\text{Chernoff}}", 4.0)
-    request = ChernoffRequest(subject, asked_digits(goal))
-    outcome, alpha = renyi.chernoff(subject.p, subject.q, goal)
-    rate = (
-        Exact(request, name, None, _DISJOINT)
-        if outcome is None
-        else finished(request, name, outcome, goal)
-    )
-    return replace(rate, alpha=Fraction(int(alpha.p), int(alpha.q)))
-
-
-def variance_of(subject: Subject, digits: int | None) -> Rate:
-    goal, name = Goal.of(digits), Literal("variance", r"\sigma^2")
-    request = VarianceRequest(subject, asked_digits(goal))
-    require_numbers(subject)
-    if (endless := infinite(request, name)) is not None:
-        raise HypothesisError(f"the variance is not finite: {endless.method}")
-    return finished(request, name, variance.per_symbol(subject.quantity, goal), goal, dimension=2)
-
-
-def fisher_of(subject: Subject, at: Mapping[Name, NumberLike], digits: int | None) -> Matrix:
-    goal = Goal.of(digits)
-    point = {str(name): number(value, "at") for name, value in at.items()}
-    require_numbers(subject.with_values(point))
-    outcomes = fisher.information(subject.p, point, goal)
-    cells = [[Cell.of(outcome, goal, subject.unit) for outcome in row] for row in outcomes]
-    request = FisherRequest(subject, asked_digits(goal), point)
-    matrix = Matrix(request, "Fisher information per symbol", list(point), cells)
-    if not matrix.ok:
-        out_of_reach(request.digits)
-    return matrix
+from hmmsym.question.forms import (
+    AsCurvature,
+)
+from hmmsym.question.options import Name, NumberLike
+from hmmsym.question.question import ask
+from hmmsym.question.statistics import (
+    Chernoff,
+    Renyi,
+    Variance,
+)
+from hmmsym.question.subjects import CROSS_ENTROPY, Subject
+from hmmsym.results.chernoff import AtOrder
+from hmmsym.results.matrix import Matrix
+from hmmsym.results.rates import Rate
 
 
 def renyi_rate(
     p: ModelLike,
-    q: ModelLike | None = None,
+    q: Second = None,
     alpha: NumberLike = 1,
     digits: int | None = None,
     *,
@@ -119,12 +58,12 @@ def renyi_rate(
     >>> round(hs.renyi_rate(p, q, alpha=2, digits=12), 11)
     0.07965115414
     """
-    return renyi_of(subject_of(one_or_two(p, q, "alpha"), bits=bits), alpha, digits)
+    return number(subject_of(p, q, "alpha", bits=bits), Renyi, alpha=alpha, digits=digits)
 
 
 def chernoff_information(
     p: ModelLike, q: ModelLike, digits: int | None = None, *, bits: bool = False
-) -> Rate:
+) -> AtOrder:
     """The greatest (1 − α)·D_α(P‖Q) over 0 < α < 1, where D_α is the Rényi rate.
 
     The best Bayesian test between P and Q errs with probability about exp(−n·this).
@@ -151,13 +90,15 @@ def chernoff_information(
     >>> round(exponent, 10), exponent.alpha  # log(5/3)
     (0.5108256238, Fraction(1, 2))
     """
-    return chernoff(subject_of([p, q], bits=bits), digits)
+    return cast(AtOrder, number(Subject.of([p, q], bits=bits), Chernoff, digits=digits))
 
 
 def log_likelihood_variance(
-    p: ModelLike, q: ModelLike | None = None, digits: int | None = None, *, bits: bool = False
+    p: ModelLike, q: Second = None, digits: int | None = None, *, bits: bool = False
 ) -> Rate:
     """The variance per symbol of log Q(Y_1..Y_n), or without Q of log P, under P.
+
+    With a `Channel` for q, it is that of the information density, log P(Y | X) − log P(Y).
 
     Parameters
     ----------
@@ -180,13 +121,11 @@ def log_likelihood_variance(
     >>> round(hs.log_likelihood_variance(hs.load("examples/golden-mean.toml"), bits=True), 9)
     0.074074074
     """
-    return variance_of(
-        subject_of(one_or_two(p, q, "digits"), Kind.CROSS_ENTROPY, bits=bits), digits
-    )
+    return number(subject_of(p, q, "digits", CROSS_ENTROPY, bits=bits), Variance, digits=digits)
 
 
 def log_ratio_variance(
-    p: ModelLike, q: ModelLike, digits: int | None = None, *, bits: bool = False
+    p: ModelLike, q: ModelLike | ChannelLike, digits: int | None = None, *, bits: bool = False
 ) -> Rate:
     """The variance σ² per symbol of log(P/Q) under P.
 
@@ -213,7 +152,7 @@ def log_ratio_variance(
     >>> round(hs.log_ratio_variance(p, q), 10)
     0.0815393661
     """
-    return variance_of(subject_of([p, q], bits=bits), digits)
+    return number(Subject.of([p, q], bits=bits), Variance, digits=digits)
 
 
 def fisher_information(
@@ -245,4 +184,5 @@ def fisher_information(
     array([[4.6875  , 0.      ],
            [0.      , 1.041667]])
     """
-    return fisher_of(subject_of([model]), at, digits)
+    matrix: Matrix = answer(ask(Subject.of([model]), AsCurvature, at=at, digits=digits))
+    return matrix

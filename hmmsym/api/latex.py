@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from hmmsym.api.arguments import Name
 from hmmsym.model.parameters import USUAL_VARIABLES
+from hmmsym.question.options import Name
 from hmmsym.results.base import Result
 from hmmsym.runtime.errors import InputError
 from hmmsym.typeset import document

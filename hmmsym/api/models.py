@@ -6,9 +6,8 @@ import numpy as np
 
 from hmmsym.algebra.arrays import Array, filled
 from hmmsym.algebra.rational import ONE, parameter
-from hmmsym.formats.libraries import as_model
+from hmmsym.formats.libraries import ChannelLike, as_channel, as_model
 from hmmsym.model import alphabets, composition
-from hmmsym.model.channels import Channel
 from hmmsym.model.entries import EntryLike, SympyExpression, argument
 from hmmsym.model.hmm import HMM, ModelLike, wrapped
 from hmmsym.model.matrices import StateEmitting
@@ -19,7 +18,7 @@ from hmmsym.runtime import limits
 from hmmsym.runtime.errors import InputError
 
 
-def through(source: ModelLike, channel: Channel) -> HMM:
+def through(source: ModelLike, channel: ChannelLike) -> HMM:
     """The output of a channel that is fed by a source.
 
     A source with matrices G_a and a channel with matrices W_ay give Σ_a G_a ⊗ W_ay, on the pairs
@@ -46,19 +45,10 @@ def through(source: ModelLike, channel: Channel) -> HMM:
     >>> hs.through(chain, hs.binary_symmetric_channel()) == hs.binary_symmetric()
     True
     """
-    model = source_for(source, channel)
+    channel = as_channel(channel)
+    model = alphabets.padded(as_model(source), len(channel.input_alphabet))
     process = composition.output(model.process, channel)
     return wrapped(process, model.sympy_symbols, channel.sympy_symbols)
-
-
-def source_for(source: ModelLike, channel: Channel) -> HMM:
-    """A source as a model, padded to the channel's inputs if its owner allowed that."""
-    if not isinstance(channel, Channel):
-        raise InputError(
-            f"`channel` must be a Channel, not {type(channel).__name__}. "
-            "Build one with hmmsym.Channel, or read its file with hmmsym.load"
-        )
-    return alphabets.padded(as_model(source), len(channel.input_alphabet))
 
 
 def memoryless_path(

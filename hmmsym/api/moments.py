@@ -2,68 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hmmsym.algebra.arrays import each
-from hmmsym.api.arguments import (
-    NumberLike,
-    asked_digits,
-    exponent,
-    finished,
-    infinite,
-    length,
-    number,
-    subject_of,
-)
+from hmmsym.api.arguments import number
 from hmmsym.model.hmm import ModelLike
-from hmmsym.model.quantity import Kind
-from hmmsym.numeric.moments import likelihood, symmetric_power
-from hmmsym.numeric.outcome import Goal
+from hmmsym.numeric.moments import symmetric_power
+from hmmsym.question.options import NumberLike
+from hmmsym.question.statistics import (
+    Amplitude,
+    LikelihoodMoment,
+    Streit,
+)
+from hmmsym.question.subjects import CROSS_ENTROPY, DIVERGENCE, Subject
 from hmmsym.results.rates import Rate
-from hmmsym.results.requests import AmplitudeRequest, MomentRequest, StreitRequest
-from hmmsym.results.subject import Subject
 from hmmsym.runtime import limits
-from hmmsym.runtime.errors import InputError
 from hmmsym.typeset import exact, symbolic
-from hmmsym.typeset.tree import Literal
 
 if TYPE_CHECKING:
     from sympy import ImmutableMatrix
-
-
-def moments(subject: Subject, power: NumberLike, n: int | None, digits: int | None) -> Rate:
-    t, goal, n = exponent(power, "power"), Goal.of(digits), None if n is None else length(n)
-    request = MomentRequest(subject, t, n, asked_digits(goal))
-    name = Literal(f"M({t}, {n})", f"M({t},{n})") if n else Literal(f"rho({t})", rf"\rho({t})")
-    endless = infinite(request, name, dimension=0) if t < 0 else None
-    if endless is not None and (n is None or len(endless.witness or ()) <= n):
-        return endless
-    if n is None:
-        outcome = likelihood.growth_rate(subject.p, subject.q, t, goal)
-    else:
-        outcome = likelihood.on_words(subject.p, subject.q, t, n, goal)
-    return finished(request, name, outcome, goal, dimension=0)
-
-
-def amplitude(subject: Subject, power: int) -> Rate:
-    request = AmplitudeRequest(subject, limits.whole("k", power, 1, limits.ORDER))
-    outcome = likelihood.amplitude(subject.p, subject.q, request.power)
-    return finished(request, Literal("A", "A"), outcome, Goal(), dimension=0)
-
-
-def streit(subject: Subject, T: NumberLike, digits: int | None) -> Rate:
-    scale, goal = number(T, "T"), Goal.of(digits)
-    if scale < 1:
-        raise InputError("`T` must be at least 1")
-    outcome = likelihood.streit_value(subject.quantity, scale, goal)
-    if subject.kind is Kind.CROSS_ENTROPY:  # Karan states it for E log Q
-        outcome = -outcome
-    name, formula = Literal("S", "S"), f"(4.4) at T = {scale}"
-    if scale == 1:
-        name, formula = Literal("Streit", r"\text{Streit}"), "Streit's formula"
-    rate = finished(StreitRequest(subject, scale, asked_digits(goal)), name, outcome, goal)
-    return replace(rate, method=f"{rate.method}, for {formula}, which is not the rate")
 
 
 def moment(
@@ -95,7 +52,8 @@ def moment(
     >>> hs.moment(hs.iid([0.5, 0.5]), hs.iid([0.25, 0.75]), 2, n=3).expr
     125/4096
     """
-    return moments(subject_of([p, q], Kind.CROSS_ENTROPY), power, length(n), digits)
+    subject, n = Subject.of([p, q], CROSS_ENTROPY), limits.whole("n", n, 1)
+    return number(subject, LikelihoodMoment, power=power, n=n, digits=digits)
 
 
 def moment_growth(p: ModelLike, q: ModelLike, power: NumberLike, digits: int | None = None) -> Rate:
@@ -124,7 +82,7 @@ def moment_growth(p: ModelLike, q: ModelLike, power: NumberLike, digits: int | N
     >>> round(hs.moment_growth(p, q, "1/2"), 10)
     0.7062909243
     """
-    return moments(subject_of([p, q], Kind.CROSS_ENTROPY), power, None, digits)
+    return number(Subject.of([p, q], CROSS_ENTROPY), LikelihoodMoment, power=power, digits=digits)
 
 
 def moment_matrix(p: ModelLike, q: ModelLike, k: int) -> ImmutableMatrix:
@@ -151,7 +109,7 @@ def moment_matrix(p: ModelLike, q: ModelLike, k: int) -> ImmutableMatrix:
     >>> hs.moment_matrix(hs.iid([0.5, 0.5]), hs.iid(["a", "1 - a"]), 1)
     Matrix([[1/2]])
     """
-    subject = subject_of([p, q])
+    subject = Subject.of([p, q])
     matrix = symmetric_power.kronecker_matrix(
         subject.p, subject.q, limits.whole("k", k, 0, limits.ORDER)
     )
@@ -183,8 +141,8 @@ def moment_asymptotics(p: ModelLike, q: ModelLike, k: int) -> tuple[Rate, Rate]:
     >>> [round(value, 6) for value in hs.moment_asymptotics(p, q, 2)]
     [0.243476, 0.251334]
     """
-    subject = subject_of([p, q], Kind.CROSS_ENTROPY)
-    return amplitude(subject, k), moments(subject, k, None, None)
+    subject = Subject.of([p, q], CROSS_ENTROPY)
+    return number(subject, Amplitude, power=k), number(subject, LikelihoodMoment, power=k)
 
 
 def repaired_streit(
@@ -216,7 +174,7 @@ def repaired_streit(
     >>> round(hs.repaired_streit(hs.iid([0.3, 0.4, 0.3]), hs.iid([0.7, 0.1, 0.2]), T=5), 5)
     -1.51299
     """
-    return streit(subject_of([p, q], Kind.CROSS_ENTROPY, bits=bits), T, digits)
+    return number(Subject.of([p, q], CROSS_ENTROPY, bits=bits), Streit, T=T, digits=digits)
 
 
 def streit_approximation(
@@ -253,5 +211,5 @@ def streit_approximation(
     >>> round(hs.streit_approximation(hs.iid([0.3, 0.4, 0.3]), hs.iid([0.7, 0.1, 0.2])), 5)
     -1.43536
     """
-    kind = Kind.DIVERGENCE if divergence else Kind.CROSS_ENTROPY
-    return streit(subject_of([p, q], kind, bits=bits), 1, digits)
+    kind = DIVERGENCE if divergence else CROSS_ENTROPY
+    return number(Subject.of([p, q], kind, bits=bits), Streit, T=1, digits=digits)

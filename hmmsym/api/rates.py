@@ -2,81 +2,18 @@
 
 from typing import Literal, TypeAlias
 
-from hmmsym.api.arguments import (
-    asked_digits,
-    finished,
-    infinite,
-    information_of,
-    one_or_two,
-    subject_of,
-)
-from hmmsym.model.channels import Channel
+from hmmsym.api.arguments import Second, number, subject_of
+from hmmsym.formats.libraries import ChannelLike
 from hmmsym.model.hmm import ModelLike
-from hmmsym.model.parameters import require_numbers
-from hmmsym.model.quantity import Kind
-from hmmsym.numeric import rates, reference
-from hmmsym.numeric.estimates import sampling
-from hmmsym.numeric.outcome import Goal
-from hmmsym.results.base import decorated
+from hmmsym.question.statistics import (
+    Expectation,
+    Lyapunov,
+    PlainSample,
+)
+from hmmsym.question.subjects import CROSS_ENTROPY, DIVERGENCE, INFORMATION, Subject
 from hmmsym.results.rates import Rate
-from hmmsym.results.requests import JuangRabinerRequest, LyapunovRequest, RateRequest
-from hmmsym.results.subject import Subject
-from hmmsym.runtime import limits
-from hmmsym.runtime.errors import HypothesisError, InputError
-from hmmsym.runtime.wording import option
-from hmmsym.typeset import tree as t
 
 MethodName: TypeAlias = Literal["exact", "operator", "words", "sampling"]
-
-
-def _engine(method: str | None) -> rates.Engine | None:
-    if method is not None and method not in list(rates.Engine):
-        names = ", ".join(rates.Engine)
-        raise InputError(f"{option('method')} must be one of {names}, not {method!r}")
-    return None if method is None else rates.Engine(method)
-
-
-def rate(
-    subject: Subject, digits: int | None = None, method: str | None = None, seed: int = 0
-) -> Rate:
-    goal, engine, seed = Goal.of(digits), _engine(method), limits.whole("seed", seed, 0)
-    request = RateRequest(subject, asked_digits(goal), engine, seed)
-    name = decorated(subject.kind.letter)
-    if (endless := infinite(request, name)) is not None:
-        return endless
-    outcome = rates.rate(subject.quantity, goal, engine, seed)
-    return finished(request, name, outcome, goal, seed=seed)
-
-
-def value_at(subject: Subject, n: int | None, digits: int | None) -> Rate:
-    """The rate, or with n the value for symbol n given those before it."""
-    if n is None:
-        return rate(subject, digits)
-    goal = Goal.of(digits)
-    outcome = reference.value(subject.quantity, n, goal)
-    return finished(
-        RateRequest(subject, asked_digits(goal)), decorated(subject.kind.letter, n), outcome, goal
-    )
-
-
-def lyapunov(subject: Subject, digits: int | None, method: str | None, seed: int) -> Rate:
-    goal, engine, seed = Goal.of(digits), _engine(method), limits.whole("seed", seed, 0)
-    request = LyapunovRequest(subject, asked_digits(goal), engine, seed)
-    name = t.Literal("gamma", r"\gamma")
-    if (endless := infinite(request, name)) is not None:
-        raise HypothesisError(f"the exponent is -oo: {endless.method}")
-    outcome = -rates.rate(subject.quantity, goal, engine, seed)
-    return finished(request, name, outcome, goal, seed=seed)
-
-
-def plain_sample(subject: Subject, length: int, chains: int, seed: int) -> Rate:
-    length, chains = limits.whole("length", length, 1), limits.whole("chains", chains, 2)
-    request = JuangRabinerRequest(subject, length, chains, limits.whole("seed", seed, 0))
-    require_numbers(subject)
-    if (endless := infinite(request, decorated("D"))) is not None:
-        return endless
-    outcome = sampling.juang_rabiner(subject.p, subject.q, length, chains, request.seed)
-    return finished(request, decorated("D"), outcome, Goal(), seed=request.seed)
 
 
 def kl_rate(
@@ -126,7 +63,8 @@ def kl_rate(
     >>> f"{hs.kl_rate(p, q, digits=25):.22f}"
     '0.0353283456827372583223'
     """
-    return rate(subject_of([p, q], bits=bits), digits, method, seed)
+    subject = Subject.of([p, q], DIVERGENCE, bits=bits)
+    return number(subject, Expectation, digits=digits, method=method, seed=seed)
 
 
 def entropy_rate(
@@ -159,7 +97,8 @@ def entropy_rate(
     >>> hs.entropy_rate(hs.load("examples/golden-mean.toml"), bits=True).expr
     2/3
     """
-    return rate(subject_of([p], bits=bits), digits, method, seed)
+    subject = Subject.of([p], bits=bits)
+    return number(subject, Expectation, digits=digits, method=method, seed=seed)
 
 
 def cross_entropy_rate(
@@ -192,12 +131,13 @@ def cross_entropy_rate(
     >>> hs.cross_entropy_rate(hs.load("examples/p.toml"), hs.iid([0.5, 0.5])).expr
     log(2)
     """
-    return rate(subject_of([p, q], Kind.CROSS_ENTROPY, bits=bits), digits, method, seed)
+    subject = Subject.of([p, q], CROSS_ENTROPY, bits=bits)
+    return number(subject, Expectation, digits=digits, method=method, seed=seed)
 
 
 def information_rate(
     source: ModelLike,
-    channel: Channel,
+    channel: ChannelLike,
     digits: int | None = None,
     *,
     method: MethodName | None = None,
@@ -228,12 +168,13 @@ def information_rate(
     >>> hs.information_rate(hs.iid([0.5, 0.5]), erasures, bits=True).expr
     1 - e
     """
-    return rate(information_of(source, channel, bits=bits), digits, method, seed)
+    subject = Subject.of([source, channel], INFORMATION, bits=bits)
+    return number(subject, Expectation, digits=digits, method=method, seed=seed)
 
 
 def lyapunov_exponent(
     p: ModelLike,
-    q: ModelLike | None = None,
+    q: Second = None,
     digits: int | None = None,
     *,
     method: MethodName | None = None,
@@ -265,8 +206,8 @@ def lyapunov_exponent(
     >>> hs.lyapunov_exponent(hs.iid([0.5, 0.5])).expr
     -log(2)
     """
-    subject = subject_of(one_or_two(p, q, "digits"), Kind.CROSS_ENTROPY, bits=bits)
-    return lyapunov(subject, digits, method, seed)
+    subject = subject_of(p, q, "digits", CROSS_ENTROPY, bits=bits)
+    return number(subject, Lyapunov, digits=digits, method=method, seed=seed)
 
 
 def juang_rabiner(
@@ -308,4 +249,5 @@ def juang_rabiner(
     >>> 0.03 < hs.juang_rabiner(p, q, length=1000) < 0.04
     True
     """
-    return plain_sample(subject_of([p, q], bits=bits), length, chains, seed)
+    subject = Subject.of([p, q], bits=bits)
+    return number(subject, PlainSample, length=length, chains=chains, seed=seed)

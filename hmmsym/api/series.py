@@ -1,97 +1,32 @@
 """Series of a rate or of D_N."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Literal, TypeAlias, overload
+from typing import Literal, TypeAlias
 
-from hmmsym.api import expansions, verification
-from hmmsym.api.arguments import (
-    Name,
-    NumberLike,
-    asked_digits,
-    information_of,
-    length,
-    number,
-    subject_of,
-)
-from hmmsym.model import parameters
-from hmmsym.model.channels import Channel
+from hmmsym.answers.path import answer
+from hmmsym.answers.series_types import DecimalSeries, Series
+from hmmsym.checking import verification
+from hmmsym.formats.libraries import ChannelLike
 from hmmsym.model.hmm import ModelLike
-from hmmsym.model.quantity import Kind
-from hmmsym.numeric.outcome import Goal
-from hmmsym.results.decimal_series import DecimalSeries
-from hmmsym.results.requests import SeriesRequest
-from hmmsym.results.series import Series
-from hmmsym.results.subject import Subject
-from hmmsym.runtime import limits
-from hmmsym.runtime.errors import InputError
-from hmmsym.runtime.wording import option
+from hmmsym.question.forms import (
+    AsSeries,
+)
+from hmmsym.question.options import Name, NumberLike
+from hmmsym.question.question import ask
+from hmmsym.question.statistics import (
+    Expectation,
+)
+from hmmsym.question.subjects import CROSS_ENTROPY, DIVERGENCE, INFORMATION, Subject
 
 Variables: TypeAlias = "Name | Sequence[Name] | None"
 SeriesMethod: TypeAlias = Literal["exact", "operator"] | None
 
 
-def series_request(
-    subject: Subject,
-    order: int,
-    n: int | None = None,
-    var: Variables = None,
-    around: NumberLike = 0,
-    digits: int | None = None,
-    method: str | None = None,
-) -> SeriesRequest:
-    if method not in (None, "exact", "operator"):
-        raise InputError(f'{option("method")} must be "exact" or "operator", not {method!r}')
-    order, point = limits.whole("order", order, 0, limits.ORDER), number(around, "around")
-    variables = parameters.expansion_variables(var, subject)
-    if len(variables) > 1 and (point or digits is not None or method == "operator"):
-        raise InputError(
-            f"a series in several variables is exact, and about 0: leave out {option('around')} "
-            f"and {option('digits')}"
-        )
-    n = None if n is None else length(n)
-    return SeriesRequest(subject, order, n, point, asked_digits(Goal.of(digits)), method, variables)
+def series_of(subject: Subject, verify: bool, **options: object) -> Series | DecimalSeries:
+    found: Series | DecimalSeries = answer(ask(subject, AsSeries, Expectation, **options))
+    return verification.verified(found) if verify else found
 
 
-def series_of(request: SeriesRequest, verify: bool = False) -> Series | DecimalSeries:
-    if request.digits is not None or request.method == "operator":
-        if verify:
-            raise InputError(
-                f"{option('verify')} checks exact coefficients: leave out {option('digits')}"
-            )
-        return expansions.decimal(request)
-    series = expansions.exact(request)
-    return replace(series, verification=verification.verify(series)) if verify else series
-
-
-@overload
-def kl_series(
-    p: ModelLike,
-    q: ModelLike,
-    order: int,
-    *,
-    n: int | None = ...,
-    var: Variables = ...,
-    around: NumberLike = ...,
-    digits: None = ...,
-    method: Literal["exact"] | None = ...,
-    verify: bool = ...,
-    bits: bool = ...,
-) -> Series: ...
-@overload
-def kl_series(
-    p: ModelLike,
-    q: ModelLike,
-    order: int,
-    *,
-    n: int | None = ...,
-    var: Variables = ...,
-    around: NumberLike = ...,
-    digits: int,
-    method: SeriesMethod = ...,
-    verify: bool = ...,
-    bits: bool = ...,
-) -> DecimalSeries: ...
 def kl_series(
     p: ModelLike,
     q: ModelLike,
@@ -134,6 +69,7 @@ def kl_series(
     Returns
     -------
     Series or DecimalSeries
+        The second with `digits`.
 
     Raises
     ------
@@ -148,36 +84,12 @@ def kl_series(
     >>> hs.kl_series(p, q, order=20)[3]
     -419272274723/27227340000
     """
-    subject = subject_of([p, q], bits=bits)
-    return series_of(series_request(subject, order, n, var, around, digits, method), verify)
+    subject = Subject.of([p, q], DIVERGENCE, bits=bits)
+    return series_of(
+        subject, verify, order=order, n=n, var=var, around=around, digits=digits, method=method
+    )
 
 
-@overload
-def entropy_series(
-    p: ModelLike,
-    order: int,
-    *,
-    n: int | None = ...,
-    var: Variables = ...,
-    around: NumberLike = ...,
-    digits: None = ...,
-    method: Literal["exact"] | None = ...,
-    verify: bool = ...,
-    bits: bool = ...,
-) -> Series: ...
-@overload
-def entropy_series(
-    p: ModelLike,
-    order: int,
-    *,
-    n: int | None = ...,
-    var: Variables = ...,
-    around: NumberLike = ...,
-    digits: int,
-    method: SeriesMethod = ...,
-    verify: bool = ...,
-    bits: bool = ...,
-) -> DecimalSeries: ...
 def entropy_series(
     p: ModelLike,
     order: int,
@@ -212,38 +124,12 @@ def entropy_series(
     >>> hs.entropy_series(hs.binary_symmetric(), 1)[1]
     2*(1 - 2*p)*log((1 - p)/p)
     """
-    subject = subject_of([p], bits=bits)
-    return series_of(series_request(subject, order, n, var, around, digits, method), verify)
+    subject = Subject.of([p], bits=bits)
+    return series_of(
+        subject, verify, order=order, n=n, var=var, around=around, digits=digits, method=method
+    )
 
 
-@overload
-def cross_entropy_series(
-    p: ModelLike,
-    q: ModelLike,
-    order: int,
-    *,
-    n: int | None = ...,
-    var: Variables = ...,
-    around: NumberLike = ...,
-    digits: None = ...,
-    method: Literal["exact"] | None = ...,
-    verify: bool = ...,
-    bits: bool = ...,
-) -> Series: ...
-@overload
-def cross_entropy_series(
-    p: ModelLike,
-    q: ModelLike,
-    order: int,
-    *,
-    n: int | None = ...,
-    var: Variables = ...,
-    around: NumberLike = ...,
-    digits: int,
-    method: SeriesMethod = ...,
-    verify: bool = ...,
-    bits: bool = ...,
-) -> DecimalSeries: ...
 def cross_entropy_series(
     p: ModelLike,
     q: ModelLike,
@@ -279,41 +165,15 @@ def cross_entropy_series(
     >>> hs.cross_entropy_series(hs.iid([1, 0]), hs.iid(["1 - x", "x"]), 3)[:]
     [0, 1, 1/2, 1/3]
     """
-    subject = subject_of([p, q], Kind.CROSS_ENTROPY, bits=bits)
-    return series_of(series_request(subject, order, n, var, around, digits, method), verify)
+    subject = Subject.of([p, q], CROSS_ENTROPY, bits=bits)
+    return series_of(
+        subject, verify, order=order, n=n, var=var, around=around, digits=digits, method=method
+    )
 
 
-@overload
 def information_series(
     source: ModelLike,
-    channel: Channel,
-    order: int,
-    *,
-    n: int | None = ...,
-    var: Variables = ...,
-    around: NumberLike = ...,
-    digits: None = ...,
-    method: Literal["exact"] | None = ...,
-    verify: bool = ...,
-    bits: bool = ...,
-) -> Series: ...
-@overload
-def information_series(
-    source: ModelLike,
-    channel: Channel,
-    order: int,
-    *,
-    n: int | None = ...,
-    var: Variables = ...,
-    around: NumberLike = ...,
-    digits: int,
-    method: SeriesMethod = ...,
-    verify: bool = ...,
-    bits: bool = ...,
-) -> DecimalSeries: ...
-def information_series(
-    source: ModelLike,
-    channel: Channel,
+    channel: ChannelLike,
     order: int,
     *,
     n: int | None = None,
@@ -348,5 +208,7 @@ def information_series(
     >>> hs.information_series(hs.iid([0.5, 0.5]), flips, 2)[:]
     [log(2), log(x) - 1, 1/2]
     """
-    subject = information_of(source, channel, bits=bits)
-    return series_of(series_request(subject, order, n, var, around, digits, method), verify)
+    subject = Subject.of([source, channel], INFORMATION, bits=bits)
+    return series_of(
+        subject, verify, order=order, n=n, var=var, around=around, digits=digits, method=method
+    )

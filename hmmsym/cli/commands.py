@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import hmmsym
-from hmmsym.cli.inputs import Inputs, reads_models
+from hmmsym.cli.inputs import Inputs, names_a_kind, reads_models
 from hmmsym.cli.shell import (
-    cross_option,
     digits_option,
-    information_option,
     order_option,
     reporting,
     seed_option,
@@ -35,6 +33,16 @@ variables_option = click.option(
 )
 
 
+def answered(inputs: Inputs, form: str, statistic: str = "Expectation", **options: object) -> Any:
+    """The result of a question. Its form and statistic are named, as their classes load slowly."""
+    from hmmsym.answers.path import answer
+    from hmmsym.question import forms, statistics
+    from hmmsym.question.question import ask
+
+    subject = inputs.subject()
+    return answer(ask(subject, getattr(forms, form), getattr(statistics, statistic), **options))
+
+
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(hmmsym.__version__)
 def main() -> None:
@@ -46,15 +54,12 @@ def main() -> None:
 
 @main.command()
 @click.option("--n", type=int, required=True, metavar="N", help="The number of symbols.")
-@cross_option
-@information_option
 @reads_models("P [Q]")
+@names_a_kind
 @reporting()
-def finite(inputs: Inputs, n: int, cross: bool, information: bool) -> Result:
+def finite(inputs: Inputs, n: int) -> Any:
     """Exact D_N and the block divergence."""
-    from hmmsym.api.finite import finite_of
-
-    return finite_of(inputs.subject(cross=cross, information=information), n)
+    return answered(inputs, "AtLength", n=n)
 
 
 @main.command()
@@ -67,46 +72,39 @@ def finite(inputs: Inputs, n: int, cross: bool, information: bool) -> Result:
 @around_option
 @click.option("--bound", metavar="X", help="Prove a bound on the remainder, up to X.")
 @verify_option
-@cross_option
-@information_option
 @reads_models("P [Q]")
+@names_a_kind
 @reporting()
-def series(
-    inputs: Inputs,
-    order: int,
-    n: int | None,
-    var: str | None,
-    digits: int | None,
-    around: str,
-    bound: str | None,
-    verify: bool,
-    cross: bool,
-    information: bool,
-) -> Result:
+def series(inputs: Inputs, bound: str | None, verify: bool, **options: Any) -> Any:
     """Exact coefficients of the rate, or of D_N, in a small parameter."""
-    from hmmsym.api.series import series_of, series_request
+    from hmmsym.checking.verification import verified
 
-    subject = inputs.subject(cross=cross, information=information)
-    found = series_of(series_request(subject, order, n, var, around, digits), verify)
-    if bound is None:
-        return found
-    if not isinstance(found, hmmsym.Series):
-        raise InputError("--bound is about the sum with exact coefficients: leave out --digits")
-    return found.with_bound(bound)
+    found = answered(inputs, "AsSeries", **options)
+    found = found if bound is None else found.with_bound(bound)
+    return verified(found) if verify else found
+
+
+@main.command()
+@var_option
+@around_option
+@reads_models("P [Q]")
+@names_a_kind
+@reporting()
+def radius(inputs: Inputs, **options: Any) -> Any:
+    """A proved bound and an estimate for the radius of convergence."""
+    return answered(inputs, "AsRadius", **options)
 
 
 @main.command()
 @order_option
 @click.option("--n", type=int, metavar="N", help="The longest word. Default: as many as is quick.")
 @var_option
-@information_option
 @reads_models("P [Q]")
+@names_a_kind
 @reporting()
-def settle(inputs: Inputs, order: int, n: int | None, var: str | None, information: bool) -> Result:
+def settle(inputs: Inputs, **options: Any) -> Any:
     """Where each coefficient of D_N becomes final."""
-    from hmmsym.api.settling import settling_of
-
-    return settling_of(inputs.subject(information=information), order, n, var)
+    return answered(inputs, "AsSettling", **options)
 
 
 @main.command()
@@ -142,70 +140,42 @@ def formula(
 @click.option("--n", type=int, metavar="N", help="The claim is about D_N.")
 @variables_option
 @around_option
-@cross_option
-@information_option
 @reads_models("P [Q] | RESULT.json")
+@names_a_kind
 @reporting()
-def check(
-    inputs: Inputs,
-    claim: str | None,
-    order: int | None,
-    n: int | None,
-    var: str | None,
-    around: str,
-    cross: bool,
-    information: bool,
-) -> Result:
+def check(inputs: Inputs, claim: str | None, order: int | None, **options: Any) -> Result:
     """Decide whether a typed series, or a saved result, is right."""
-    from hmmsym.api.checks import check_claim
+    from hmmsym.checking import claims
 
     if claim is None and order is None and len(inputs.paths) == 1 and not inputs.settings:
         return hmmsym.check_result(inputs.files[0])
     if claim is None or order is None:
         raise InputError("give models with --claim and --order, or one saved result alone")
-    subject = inputs.subject(cross=cross, information=information, set_values=False)
-    return check_claim(subject, claim, order, inputs.settings, n, var, around)
+    subject = inputs.subject(set_values=False)
+    return claims.check(subject, claim, inputs.settings, order=order, **options)
 
 
 @main.command()
 @digits_option
 @click.option("--alpha", metavar="A", help="The Renyi rate of this order.")
 @click.option("--chernoff", is_flag=True, help="The Chernoff information of P and Q.")
+@click.option("--variance", is_flag=True, help="The variance of what the rate is the mean of.")
 @click.option(
     "--method",
     type=click.Choice(["exact", "operator", "words", "sampling"]),
     help="Default: the best.",
 )
 @seed_option
-@cross_option
-@information_option
 @reads_models("P [Q]")
+@names_a_kind
 @reporting()
-def rate(
-    inputs: Inputs,
-    digits: int | None,
-    alpha: str | None,
-    chernoff: bool,
-    method: str | None,
-    seed: int,
-    cross: bool,
-    information: bool,
-) -> Result:
+def rate(inputs: Inputs, chernoff: bool, variance: bool, **options: Any) -> Any:
     """The rate as a number: exact, certified or estimated."""
-    from hmmsym.api import inference, rates
-
-    subject = inputs.subject(cross=cross, information=information)
-    if alpha is None and not chernoff:
-        return rates.rate(subject, digits, method, seed)
-    if method or cross or information or (chernoff and alpha is not None):
-        raise InputError(
-            "--alpha and --chernoff each stand alone, without --method, --cross or --information"
-        )
-    if alpha is not None:
-        return inference.renyi_of(subject, alpha, digits)
-    if len(subject.models) < 2:
-        raise InputError("--chernoff takes two models")
-    return inference.chernoff(subject, digits)
+    flags = {"Renyi": options["alpha"] is not None, "Chernoff": chernoff, "Variance": variance}
+    statistic, *others = [name for name, given in flags.items() if given] or ["Expectation"]
+    if others:
+        raise InputError("--alpha, --chernoff and --variance each stand alone")
+    return answered(inputs, "AsNumber", statistic, **options)
 
 
 @main.command()
@@ -214,11 +184,10 @@ def rate(
 @digits_option
 @reads_models("P [Q]")
 @reporting()
-def moments(inputs: Inputs, power: str, n: int | None, digits: int | None) -> Result:
+def moments(inputs: Inputs, **options: Any) -> Any:
     """The growth rate of E_P[Q^T], which has no unit."""
-    from hmmsym.api import moments
-
-    return moments.moments(replace(inputs, bits=False).subject(cross=True), power, n, digits)
+    inputs = replace(inputs, bits=False, kind="cross-entropy")
+    return answered(inputs, "AsNumber", "LikelihoodMoment", **options)
 
 
 @main.command()

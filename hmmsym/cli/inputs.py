@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +13,14 @@ from hmmsym.runtime.errors import InputError
 if TYPE_CHECKING:
     from hmmsym.model.channels import Channel
     from hmmsym.model.hmm import HMM
-    from hmmsym.results.subject import Subject
+    from hmmsym.question.subjects import Subject
 
 Command = Callable[..., Any]
+# The flags that name a kind of subject: the kind's name, and the flag's help.
+_KIND_FLAGS = {
+    "--cross": ("cross-entropy", "The cross entropy of P and Q."),
+    "--information": ("information", "The mutual information across --through."),
+}
 
 
 def assignments(texts: Sequence[str], option: str) -> dict[str, str]:
@@ -69,6 +74,7 @@ class Inputs:
     through: Path | None
     bits: bool
     reading: Reading
+    kind: str | None = None  # of the subject, if a flag names it
 
     @property
     def paths(self) -> list[Path]:
@@ -111,26 +117,35 @@ class Inputs:
             else [hmmsym.through(m, with_values(channel, values)) for m in models]
         )
 
-    def subject(
-        self, *, cross: bool = False, information: bool = False, set_values: bool = True
-    ) -> "Subject":
-        """Of one or two models: their entropy or divergence, unless a flag names another."""
-        from hmmsym.api.arguments import information_of, subject_of
-        from hmmsym.model.quantity import Kind
+    def subject(self, *, set_values: bool = True) -> "Subject":
+        """The entropy of one model or the divergence of two, unless a flag names another kind."""
+        from hmmsym.question.subjects import KINDS, Subject
 
         if len(self.files) > 2:
             raise InputError(f"expected one or two model files, not {len(self.files)}")
-        if not information:
-            kind = Kind.CROSS_ENTROPY if cross else None
-            return subject_of(self.models(set_values=set_values), kind, bits=self.bits)
+        kind = None if self.kind is None else KINDS[self.kind]
+        if kind is None or not kind.takes_channel:
+            return Subject.of(self.models(set_values=set_values), kind, bits=self.bits)
         (source, *others), channel = self._read()
-        if channel is None or others or cross:
-            raise InputError(
-                "--information takes one source and --through CHANNEL, and not --cross"
-            )
-        return information_of(source, channel, bits=self.bits).with_values(
-            self.settings if set_values else {}
-        )
+        if channel is None or others:
+            raise InputError(f"the {kind} takes one source and --through CHANNEL")
+        subject = Subject.of([source, channel], kind, bits=self.bits)
+        return subject.with_values(self.settings) if set_values else subject
+
+
+def names_a_kind(command: Command) -> Command:
+    """Give a command, below `reads_models`, the flags that set the kind of its `inputs`."""
+
+    @functools.wraps(command)
+    def run(inputs: Inputs, **own: Any) -> None:
+        given = [flag for flag in _KIND_FLAGS if own.pop(flag[2:].replace("-", "_"))]
+        if len(given) > 1:
+            raise click.UsageError(f"give {given[0]} or {given[1]}, and not both")
+        command(replace(inputs, kind=_KIND_FLAGS[given[0]][0]) if given else inputs, **own)
+
+    for flag, (_, description) in _KIND_FLAGS.items():
+        click.option(flag, is_flag=True, help=description)(run)
+    return run
 
 
 def reads_models(metavar: str, required: bool = True) -> Callable[[Command], Command]:

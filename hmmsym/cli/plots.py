@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 import hmmsym
-from hmmsym.cli.commands import main
-from hmmsym.cli.inputs import Inputs, reads_models
+from hmmsym.cli.commands import answered, main
+from hmmsym.cli.inputs import Inputs, names_a_kind, reads_models
 from hmmsym.cli.shell import (
     digits_option,
     drawing,
-    information_option,
     order_option,
     symmetric_option,
     var_option,
@@ -33,40 +32,37 @@ def plot() -> None:
 )
 @click.option("--order", default=12, help="The order of the series.")
 @var_option
-@information_option
 @reads_models("P [Q]")
+@names_a_kind
 @drawing
-def rate(
-    inputs: Inputs, between: tuple[str, str], order: int, var: str | None, information: bool
-) -> Axes:
+def rate(inputs: Inputs, between: tuple[str, str], order: int, var: str | None) -> Axes:
     """The rate against a parameter, with its series and Pade approximant."""
     from hmmsym.output.figures import rate_figure
 
-    return rate_figure(inputs.subject(information=information), between, order, var, None)
+    return rate_figure(inputs.subject(), between, order, var, None)
 
 
 @plot.command()
 @click.option("--n", type=int, help="The longest word. Default: 12, or fewer for many symbols.")
-@information_option
 @reads_models("P [Q]")
+@names_a_kind
 @drawing
-def convergence(inputs: Inputs, n: int | None, information: bool) -> Axes:
+def convergence(inputs: Inputs, n: int | None) -> Axes:
     """D_N against N, with its limit."""
     from hmmsym.output.figures import convergence_figure
 
-    return convergence_figure(inputs.subject(information=information), n, None)
+    return convergence_figure(inputs.subject(), n, None)
 
 
 @plot.command()
 @order_option
 @var_option
 @reads_models("P [Q]")
+@names_a_kind
 @drawing
 def settle(inputs: Inputs, order: int, var: str | None) -> Axes:
     """The settling table."""
-    from hmmsym.api.settling import settling_of
-
-    return hmmsym.plot_settling(settling_of(inputs.subject(), order, None, var))
+    return hmmsym.plot_settling(answered(inputs, "AsSettling", order=order, var=var))
 
 
 @plot.command()

@@ -30,10 +30,6 @@ seed_option = click.option("--seed", default=0, help="The seed of any sampling."
 order_option = click.option(
     "--order", type=int, required=True, metavar="K", help="The highest order."
 )
-cross_option = click.option("--cross", is_flag=True, help="The cross entropy of P and Q.")
-information_option = click.option(
-    "--information", is_flag=True, help="The mutual information across --through."
-)
 symmetric_option = click.option(
     "--symmetric", is_flag=True, help="The mean of the rates in both directions."
 )

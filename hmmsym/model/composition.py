@@ -20,7 +20,7 @@ from hmmsym.model.alphabets import over, padding_advice, renumbered
 from hmmsym.model.channels import Channel, exact_matrix
 from hmmsym.model.matrices import EdgeEmitting, Matrices, StateEmitting
 from hmmsym.model.process import Labels, Process
-from hmmsym.model.quantity import Kind, Quantity, Term
+from hmmsym.model.quantity import Quantity, Term
 from hmmsym.model.tables import some
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import InputError
@@ -47,12 +47,28 @@ def information(source: Process, channel: Channel) -> Quantity:
     x = _on_inputs(source, channel)
     y, pair = output(x, channel), _pair(x, channel)
     if not channel.is_memoryless:
-        return Quantity(Kind.INFORMATION, (Term(+1, x, x), Term(+1, y, y), Term(-1, pair, pair)))
+        return Quantity((Term(+1, x, x), Term(+1, y, y), Term(-1, pair, pair)))
     law = filled((1, x.alphabet_size), ONE / x.alphabet_size)
     labels = Labels("uniform inputs", x.labels.symbols)
     uniform = Process(StateEmitting(filled((1, 1), ONE), law), None, labels)
     terms = Term(+1, y, y), Term(-1, pair, _pair(uniform, channel)), Term(+1, x, uniform)
-    return Quantity(Kind.INFORMATION, terms)
+    return Quantity(terms)
+
+
+def information_density(source: Process, channel: Channel) -> Quantity:
+    """log P(X, Y) − log P(X) − log P(Y) up to a constant, as terms that have one source.
+
+    `information` has the same mean and is cheaper, but a variance needs every term to score the
+    same words. Here all score the pair (X, Y). The model of X takes Y for uniform noise, and that
+    of Y takes X for it, which adds the same constant at every symbol.
+    """
+    x = _on_inputs(source, channel)
+    y, joint = output(x, channel), _pair_edges(x, channel)
+    inputs, outputs = joint.shape[:2]
+    pair = _on_product(np.concatenate(joint), x, channel, Labels())
+    of_x = Process(EdgeEmitting(x.G.repeat(outputs, axis=0) / outputs), x.given_start)
+    of_y = Process(EdgeEmitting(np.tile(y.G, (inputs, 1, 1)) / inputs), y.given_start)
+    return Quantity((Term(+1, pair, of_x), Term(+1, pair, of_y), Term(-1, pair, pair)))
 
 
 def _on_inputs(source: Process, channel: Channel) -> Process:

@@ -125,4 +125,4 @@ def simplified(quantity: Quantity) -> Quantity:
     signs: dict[tuple[Process, Process], int] = {}
     for sign, source, scorer in quantity.mapped(reduced):
         signs[source, scorer] = signs.get((source, scorer), 0) + sign
-    return Quantity(quantity.kind, tuple(Term(sign, *pair) for pair, sign in signs.items() if sign))
+    return Quantity(tuple(Term(sign, *pair) for pair, sign in signs.items() if sign))

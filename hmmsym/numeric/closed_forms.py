@@ -12,11 +12,11 @@ from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import ZERO, Scalar, size
 from hmmsym.algebra.sparse import Elimination, Flow, balance_rows
-from hmmsym.model import reduction, supports
+from hmmsym.model import reduction
 from hmmsym.model.equivalence import same_process
 from hmmsym.model.parameters import parameters
 from hmmsym.model.process import Process
-from hmmsym.model.quantity import Kind, Quantity, Term
+from hmmsym.model.quantity import Quantity, Term
 from hmmsym.numeric import structure
 from hmmsym.numeric.outcome import Method, Outcome
 from hmmsym.numeric.structure import Piece, Plan
@@ -28,10 +28,14 @@ Move = tuple[Pair, Scalar, Scalar]  # the next pair, P's probability and Q's
 
 
 def is_zero(quantity: Quantity) -> bool:
-    """Whether it is the divergence of one process from itself, once the starts are forgotten."""
-    if quantity.kind is not Kind.DIVERGENCE:
+    """Whether the signs cancel, and all the models are one process in the long run."""
+    if sum(term.sign for term in quantity):
         return False
-    _, p, q = quantity.terms[0]
+    p, *others = quantity.processes
+    return all(_same_in_the_long_run(p, q) for q in others)
+
+
+def _same_in_the_long_run(p: Process, q: Process) -> bool:
     if same_process(p, q):
         return True
     started = p.given_start is not None or q.given_start is not None
@@ -158,7 +162,7 @@ def at_zero(quantity: Quantity, variable: str) -> AtZero | None:
     """The rate where the variable is 0, if it is infinite or has a closed form."""
     there = quantity.substituted({variable: ZERO})
     try:
-        if any(supports.impossible_word(p, q) for _, p, q in there):
+        if there.infinite():
             return AtZero(None)
         value = rate(there)
     except InputError:  # it needs a start there

@@ -175,7 +175,7 @@ def shared_entropy(p: Process, goal: Goal) -> Outcome:
 def rate(
     quantity: Quantity,
     goal: Goal,
-    engine: Engine | None,
+    method: str | None,
     seed: Seed,
     entropies: Mapping[Process, Outcome] | None = None,
 ) -> Outcome:
@@ -183,6 +183,7 @@ def rate(
 
     `entropies` are known already, from `shared_entropy`.
     """
+    engine = None if method is None else Engine(method)
     with working_precision(goal.places):
         may_be_exact = engine in (None, Engine.EXACT)
         if may_be_exact and closed_forms.is_zero(quantity):

@@ -8,7 +8,6 @@ from flint import arb, fmpq
 from hmmsym.algebra.balls import decimal_places
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_precision
-from hmmsym.model import supports
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import costs, rates
 from hmmsym.numeric.estimates import conditional
@@ -20,7 +19,7 @@ _FAR_NEARER = 4  # times, for a candidate to displace an earlier one
 
 def value(quantity: Quantity, n: int | None, goal: Goal) -> Outcome:
     """The rate, or with n the value for symbol n given those before it."""
-    if any(supports.impossible_word(p, q) for _, p, q in quantity):
+    if quantity.infinite():
         raise HypothesisError(
             "at this point P can emit a word that Q cannot, so the rate is infinite"
         )

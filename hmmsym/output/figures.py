@@ -9,16 +9,27 @@ from typing import TYPE_CHECKING
 import numpy as np
 from flint import fmpq
 
-from hmmsym.api import conditional, rates, series
-from hmmsym.api.arguments import Name, NumberLike, information_of, number, one_or_two, subject_of
+from hmmsym.answers.path import answer
+from hmmsym.answers.series_types import DecimalSeries
+from hmmsym.api.arguments import Second, number, q_or_channel, subject_of
+from hmmsym.api.conditional import conditional_values_of
 from hmmsym.formats.extras import optional
+from hmmsym.formats.libraries import ChannelLike
 from hmmsym.model import parameters
-from hmmsym.model.channels import Channel
 from hmmsym.model.hmm import ModelLike
+from hmmsym.question import options
+from hmmsym.question.forms import (
+    AsSeries,
+)
+from hmmsym.question.options import Name, NumberLike
+from hmmsym.question.question import ask
+from hmmsym.question.statistics import (
+    Expectation,
+)
+from hmmsym.question.subjects import Subject
 from hmmsym.results.matrix import Matrix
 from hmmsym.results.rates import Estimate
 from hmmsym.results.settling import Settling
-from hmmsym.results.subject import Subject
 from hmmsym.runtime.errors import HypothesisError, InputError, LimitError
 from hmmsym.runtime.progress import track
 from hmmsym.series.settling import Proof
@@ -52,11 +63,11 @@ def _variable(name: str) -> str:
 
 
 def _draw_series(ax: Axes, subject: Subject, variable: str, order: int, points: list[fmpq]) -> None:
-    expansion = series.series_of(
-        series.series_request(subject, order, var=variable, digits=30, method="exact")
+    expansion: DecimalSeries = answer(
+        ask(subject, AsSeries, order=order, var=variable, digits=30, method="exact")
     )
-    points = [x for x in points if x * expansion.point.side > 0 or not expansion.logarithmic]
-    terms, xs = [expansion.terms_at(x) for x in points], [float(x) for x in points]
+    points = [x for x in points if x * expansion.point.side > 0 or not expansion._holds_logarithm]
+    terms, xs = [expansion._terms_at(x) for x in points], [float(x) for x in points]
     sums = [float(subject.unit.ball(at.total())) for at in terms]
     ax.plot(xs, sums, "--", color=_ORANGE, linewidth=1.2, label=f"series to order {order}")
     approximants = [float(subject.unit.ball(at.pade(order))) for at in terms]
@@ -68,13 +79,14 @@ def rate_figure(
 ) -> Axes:
     variable = parameters.expansion_variable(var, subject)
     parameters.require_numbers(subject, but=(variable,))
-    low, high = (number(end, "between") for end in between)
+    low, high = (options.number("between", end) for end in between)
     if not low < high:
         raise InputError("the range must run from a lower value to a higher one")
     points = [low + (high - low) * k / (_CURVE_POINTS - 1) for k in range(_CURVE_POINTS)]
     marked = points[::_RATE_EVERY]
     found = [
-        rates.rate(subject.with_values({variable: x}), digits=4) for x in track(marked, "rates")
+        number(subject.with_values({variable: x}), Expectation, digits=4)
+        for x in track(marked, "rates")
     ]
     kind = "estimated" if any(isinstance(rate, Estimate) for rate in found) else "certified"
     ax = _axes(ax)
@@ -97,7 +109,7 @@ def rate_figure(
 
 def convergence_figure(subject: Subject, n: int | None, ax: Axes | None) -> Axes:
     n = n or int(np.clip(14 / np.log(1 + subject.p.alphabet_size), 2, 12))
-    values, limit = conditional.conditional_values_of(subject, n, None, 0), rates.rate(subject)
+    values, limit = conditional_values_of(subject, n, None, 0), number(subject, Expectation)
     if limit.infinite:
         raise HypothesisError(f"the rate is infinite: {limit.method}")
     ax, letter, lengths = _axes(ax), subject.kind.letter, range(1, n + 1)
@@ -130,12 +142,12 @@ def convergence_figure(subject: Subject, n: int | None, ax: Axes | None) -> Axes
 
 def plot_rate(
     p: ModelLike,
-    q: ModelLike | None = None,
+    q: Second = None,
     *,
     between: Sequence[NumberLike],
     order: int = 12,
     var: Name | None = None,
-    channel: Channel | None = None,
+    channel: ChannelLike | None = None,
     bits: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
@@ -144,11 +156,12 @@ def plot_rate(
     Parameters
     ----------
     p, q, order, var, bits
-        As in `kl_series`. With one model it is the entropy rate.
+        As in `kl_series`. With one model it is the entropy rate, and with a `Channel` for q the
+        information rate.
     between : pair of numbers
         The range of the parameter.
     channel : Channel, optional
-        Draw the information rate of P through this channel.
+        The same as giving it for q.
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -166,19 +179,13 @@ def plot_rate(
     >>> [line.get_label() for line in ax.lines]
     ['certified rate', 'series to order 8', 'Padé approximant']
     """
-    if channel is not None and q is not None:
-        raise InputError("an information rate takes one source")
-    subject = (
-        information_of(p, channel, bits=bits)
-        if channel
-        else subject_of(one_or_two(p, q, "order"), bits=bits)
-    )
+    subject = subject_of(p, q_or_channel(q, channel), "order", bits=bits)
     return rate_figure(subject, between, order, var, ax)
 
 
 def plot_convergence(
     p: ModelLike,
-    q: ModelLike | None = None,
+    q: Second = None,
     *,
     n: int | None = None,
     bits: bool = False,
@@ -208,7 +215,7 @@ def plot_convergence(
     >>> hs.plot_convergence(hs.load("examples/p.toml"), n=5).get_ylabel()
     '$H_N$ (nats)'
     """
-    return convergence_figure(subject_of(one_or_two(p, q, "n"), bits=bits), n, ax)
+    return convergence_figure(subject_of(p, q, "n", bits=bits), n, ax)
 
 
 def plot_settling(result: Settling, ax: Axes | None = None) -> Axes:
@@ -295,6 +302,6 @@ def plot_distances(result: Matrix, ax: Axes | None = None) -> Axes:
         ax.set_yticks(range(count), result.names, parse_math=False)
     bar = ax.figure.colorbar(image, ax=ax)
     bar.ax.tick_params(labelsize=_FONT)
-    bar.set_label(f"divergence rate ({result.subject.unit})", fontsize=_FONT + 1)
+    bar.set_label(f"divergence rate ({result.question.subject.unit})", fontsize=_FONT + 1)
     _label(ax, "scoring model", "source")
     return ax

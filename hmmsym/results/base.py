@@ -1,18 +1,18 @@
-"""What every result shares: the request that it answers, and the one way that it is printed."""
+"""What every result shares: the question that it answers, and the one way that it is printed."""
 
 from __future__ import annotations
 
 import json
 import sys
 from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from hmmsym.algebra.rational import Scalar
-from hmmsym.results.page import Page
-from hmmsym.results.requests import Json, Request
-from hmmsym.results.subject import Notation, Subject
+from hmmsym.question.options import Json
+from hmmsym.question.question import Question
+from hmmsym.question.subjects import Subject
+from hmmsym.results.notation import Notation
 from hmmsym.typeset import document, encoding
-from hmmsym.typeset import tree as t
 from hmmsym.typeset.document import Block
 from hmmsym.typeset.latex import Style
 
@@ -23,48 +23,25 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 
-def decorated(letter: str, below: object = None, above: object = None) -> t.Literal:
-    """D_N^(k), for our own letters and numbers."""
-    plain, code, extents = letter, letter, [0.0]
-    if below is not None:
-        plain, code = f"{plain}_{below}", f"{code}_{{{below}}}"
-        extents.append(0.6 * len(str(below)))
-    if above is not None:
-        plain, code = f"{plain}^({above})", f"{code}^{{({above})}}"
-        extents.append(0.4 * len(str(above)) + 0.65)
-    return t.Literal(plain, code, 0.95 + max(extents))
-
-
 class Result:
-    """A subclass lists its equations in `blocks`, and its JSON keys in `fields`."""
+    """Data that can be shown. A subclass gives its `_blocks` to print and `_fields` to save."""
 
-    request: Request
+    question: Question[Any]
 
-    def blocks(self, latex: bool) -> list[Block]:
+    def _blocks(self, latex: bool) -> list[Block]:
         raise NotImplementedError
 
-    def fields(self) -> dict[str, Json]:
+    def _fields(self) -> dict[str, Json]:
         raise NotImplementedError
 
     @property
-    def subject(self) -> Subject:
-        return self.request.subject
+    def _subject(self) -> Subject:
+        return self.question.subject
 
-    @property
+    @cached_property
     def notation(self) -> Notation:
-        return self.subject.notation
-
-    @property
-    def origin(self) -> dict[str, Scalar]:
-        """The values of its variables at the point of expansion, if it has one."""
-        return {}
-
-    def page(self) -> Page:
-        return Page(self.subject, self.notation, self.origin)
-
-    def confirms(self, key: str, saved: Mapping[str, object]) -> bool:
-        """Whether a saved field is right, although `fields` gives another value for it."""
-        return False
+        """How its exact values are written."""
+        return Notation.of(self._subject)
 
     @property
     def ok(self) -> bool:
@@ -73,7 +50,7 @@ class Result:
 
     def text(self, abridged: bool = False) -> str:
         """Plain text. If `abridged`, long values are cut short, as on a terminal."""
-        return document.as_text(self.blocks(latex=False), abridged)
+        return document.as_text(self._blocks(latex=False), abridged)
 
     def latex(
         self,
@@ -84,15 +61,15 @@ class Result:
     ) -> str:
         """Equations for amsmath, broken to "one-column", "two-column", or points at 10 pt."""
         style = Style(width, {str(name): str(new) for name, new in (rename or {}).items()}, label)
-        return document.as_latex(self.blocks(latex=True), style, standalone)
+        return document.as_latex(self._blocks(latex=True), style, standalone)
 
     def to_dict(self) -> dict[str, Json]:
         """The saved form, which holds its own inputs, so that `check_result` can check it."""
         header: dict[str, Json] = {
             "format_version": FORMAT_VERSION,
-            "command": self.request.command,
+            "command": self.question.command,
         }
-        return header | self.fields() | {"inputs": self.request.inputs()}
+        return header | self._fields() | {"inputs": self.question.saved()}
 
     def json(self) -> str:
         """`to_dict` as text."""
@@ -104,7 +81,7 @@ class Result:
         return encoding.within(target, self.text(abridged=True))
 
     def _repr_latex_(self) -> str | None:
-        return document.for_notebook(self.blocks(latex=True))
+        return document.for_notebook(self._blocks(latex=True))
 
 
 class Symbolic:

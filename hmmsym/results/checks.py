@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.question.options import Json
+from hmmsym.question.question import Question
 from hmmsym.results.base import Result
-from hmmsym.results.requests import Json, Request
-from hmmsym.results.subject import Notation
-from hmmsym.series.trials import Trial
+from hmmsym.results.notation import Notation
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.document import Block, Equation, Remark
 
@@ -39,12 +39,12 @@ class Check(Result):
     (False, 2, 1)
     """
 
-    request: Request
-    truth: Notation
+    question: Question[Any]
+    _truth: Notation
     summary: str
     holds: bool
     first_difference: int | None = None
-    gap: LogLinear | None = None
+    _gap: LogLinear | None = None
     unconfirmed: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
@@ -56,23 +56,33 @@ class Check(Result):
 
     @property
     def difference(self) -> Expr | None:
-        return None if self.gap is None else self.truth.sympy(self.gap)
+        return None if self._gap is None else self._truth.sympy(self._gap)
 
-    def blocks(self, latex: bool) -> list[Block]:
-        if self.gap is None:
+    def _blocks(self, latex: bool) -> list[Block]:
+        if self._gap is None:
             return [Remark(self.summary)]
         left = t.Literal("claimed - true", r"\text{claimed} - \text{true}")
-        gap = Equation(left, self.truth.tree(self.gap), self.truth.decimal(self.gap))
+        gap = Equation(left, self._truth.tree(self._gap), self._truth.decimal(self._gap))
         return [Remark(self.summary), gap]
 
-    def fields(self) -> dict[str, Json]:
+    def _fields(self) -> dict[str, Json]:
         return {
             "holds": self.holds,
             "first_difference": self.first_difference,
-            "difference": None if self.gap is None else self.truth.source(self.gap),
+            "difference": None if self._gap is None else self._truth.source(self._gap),
             "unconfirmed": [*self.unconfirmed],
             "summary": self.summary,
         }
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One independent check of a result, and the highest order that it reached."""
+
+    method: str
+    passed: bool
+    through_order: int
+    detail: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,7 +101,7 @@ class Verification(Result):
     [('exact enumeration', True), ('mpmath', True)]
     """
 
-    request: Request
+    question: Question[Any]
     order: int
     trials: Sequence[Trial]
 
@@ -102,7 +112,7 @@ class Verification(Result):
     def ok(self) -> bool:
         return all(trial.passed for trial in self.trials)
 
-    def blocks(self, latex: bool) -> list[Block]:
+    def _blocks(self, latex: bool) -> list[Block]:
         lines = [
             f"{'verified' if trial.passed else 'FAILED'} by {trial.method}: {trial.detail}"
             for trial in self.trials
@@ -111,5 +121,5 @@ class Verification(Result):
             lines.append(f"orders {reach + 1} to {self.order} were not checked: it takes too long")
         return [Remark(line) for line in lines]
 
-    def fields(self) -> dict[str, Json]:
+    def _fields(self) -> dict[str, Json]:
         return {"passed": self.ok, "checks": [dict(vars(trial)) for trial in self.trials]}

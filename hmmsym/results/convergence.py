@@ -1,4 +1,4 @@
-"""The radius of convergence of a rate's series, and the bound on its remainder."""
+"""The radius of convergence of a rate's series."""
 
 from __future__ import annotations
 
@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpz
 
-from hmmsym.algebra import syntax, taylor
+from hmmsym.algebra import taylor
 from hmmsym.algebra.rational import Scalar, parameter
 from hmmsym.analyticity.proposals.algebraic import RealRoot, Surd
 from hmmsym.analyticity.proposals.singularities import Cause
 from hmmsym.analyticity.radius import Conjecture, Radius
 from hmmsym.model import supports
+from hmmsym.question.forms import AsRadius
+from hmmsym.question.options import Json
+from hmmsym.question.question import Question
 from hmmsym.results.base import Result
-from hmmsym.results.requests import Json, RadiusRequest
 from hmmsym.typeset import decimals, exact, text
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.document import Block, Equation, Prose, Remark
@@ -27,13 +29,6 @@ if TYPE_CHECKING:
 _RADIUS = t.Literal("R", "R", 0.8)
 _SHORT_POLYNOMIAL = 200  # characters
 _NEARLY_REAL = 0.02  # of the radius: about how well a singularity's direction is known
-_SAME_ESTIMATE = 0.01  # relative, between a saved estimate and a fresh one
-
-
-def saved_decimal(text: object) -> fmpq | None:
-    if isinstance(text, str) and syntax.DECIMAL.fullmatch(text):
-        return syntax.decimal(text)[0]
-    return None
 
 
 def _decimal(value: float, digits: int) -> str:
@@ -83,7 +78,7 @@ class Convergence(Result):
     (True, 9/40, ('0', '1'))
     """
 
-    request: RadiusRequest
+    question: Question[AsRadius]
     side: int  # the engine's variable is side·(variable − around)
     radius: Radius
     sample: Mapping[str, Scalar] = field(default_factory=dict)  # of the other parameters
@@ -112,7 +107,7 @@ class Convergence(Result):
     def word(self) -> tuple[str, ...] | None:
         if not self._conjecture or not self._conjecture.period:
             return None
-        symbols = supports.shared_alphabet(self.subject.p, self.subject.q)
+        symbols = supports.shared_alphabet(self._subject.p, self._subject.q)
         return tuple(symbols[y] for y in self._conjecture.period)
 
     @property
@@ -134,10 +129,10 @@ class Convergence(Result):
         return _decimal(self.radius.estimate, 10 if self._number else 4)
 
     def _spelled(self, word: tuple[int, ...]) -> str:
-        return supports.spelled(word, self.subject.p, self.subject.q)
+        return supports.spelled(word, self._subject.p, self._subject.q)
 
     def _reason(self, conjecture: Conjecture) -> str:
-        z = self.side * conjecture.location + float(self.request.around)
+        z = self.side * conjecture.location + float(self.question.form.around)
         point = f"{z.real:.3g}"
         if abs(z.imag) > _NEARLY_REAL * conjecture.distance:
             real = 0 if abs(z.real) < _NEARLY_REAL * conjecture.distance else z.real
@@ -190,10 +185,10 @@ class Convergence(Result):
             )
         return [Remark(remark, printed=True) for remark in remarks]
 
-    def blocks(self, latex: bool) -> list[Block]:
-        step = t.add([self.request.var, exact.scalar(-self.request.around)])
+    def _blocks(self, latex: bool) -> list[Block]:
+        step = t.add([self.question.form.var, exact.scalar(-self.question.form.around)])
         heading = Prose(
-            f"For the radius of convergence $R$ of the {self.subject.kind} rate in $step$,",
+            f"For the radius of convergence $R$ of the {self._subject.kind} rate in $step$,",
             {"R": _RADIUS, "step": step},
         )
         if self.sample:
@@ -208,7 +203,7 @@ class Convergence(Result):
             *self._from_growth(),
         ]
 
-    def fields(self) -> dict[str, Json]:
+    def _fields(self) -> dict[str, Json]:
         source = None
         match self._number:
             case Surd() as surd:
@@ -216,7 +211,7 @@ class Convergence(Result):
             case RealRoot(_, index) as root:
                 source = f"CRootOf({text.sympy_source(_polynomial(root, 'x'))}, {index})"
         return {
-            "variable": self.request.var,
+            "variable": self.question.form.var,
             "proved": None if self.sample else decimals.significant(self.radius.proved, 3),
             "estimate": None if self.sample else self._estimate_text,
             "exact": source,
@@ -224,12 +219,3 @@ class Convergence(Result):
             "growth": None if self.growth is None else _decimal(self.growth, 3),
             "sample": {name: str(value) for name, value in self.sample.items()},
         }
-
-    def confirms(self, key: str, saved: Mapping[str, object]) -> bool:
-        value = saved_decimal(saved.get(key))
-        if value is None or self.sample:
-            return False
-        if key == "proved":
-            return bool(value <= self.radius.proved)
-        fresh = {"estimate": self.estimate, "growth": self.growth}.get(key)
-        return fresh is not None and math.isclose(value, fresh, rel_tol=_SAME_ESTIMATE)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,11 +11,10 @@ from flint import arb
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import Scalar
+from hmmsym.question.options import Json
 from hmmsym.results.base import Symbolic
-from hmmsym.results.rates import Rate
-from hmmsym.results.requests import Json
-from hmmsym.results.truncated import Truncated
-from hmmsym.series import summation
+from hmmsym.results.rates import Estimate, Rate
+from hmmsym.results.truncated import Truncated, as_balls
 from hmmsym.typeset import exact, text
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.document import Block, Prose, Remark
@@ -44,10 +43,9 @@ class LogCoefficient(Symbolic):
     logarithm: Rate
     argument: Scalar
 
-    @property
-    def tree(self) -> t.Tree:
+    def _tree(self, written: Callable[[Rate], t.Tree]) -> t.Tree:
         log = t.Call("log", exact.scalar(self.argument))
-        return t.add([_signed(self.constant), t.multiply([_signed(self.logarithm), log])])
+        return t.add([written(self.constant), t.multiply([written(self.logarithm), log])])
 
     def _sympy_(self) -> Expr:
         import sympy
@@ -56,30 +54,27 @@ class LogCoefficient(Symbolic):
         return sympy.sympify(self.constant) + sympy.sympify(self.logarithm) * sympy.log(argument)
 
     def __repr__(self) -> str:
-        return text.source(self.tree)
+        return text.source(self._tree(_signed))
 
 
 def _signed(number: Rate) -> t.Tree:
     return t.decimal(str(number.digits))
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class DecimalSeries(Truncated["Rate | LogCoefficient"]):
-    """Decimal coefficients. `s[k]` is a `Rate`, or a `LogCoefficient` if it holds log ε.
+def _with_error(number: Rate) -> t.Tree:
+    """A number with its own error, and with its sign outside."""
+    if number.digits is None or not number.digits.error:
+        return _signed(number)
+    measured = t.Measured(str(number.digits).removeprefix("-"), number.digits.error_text)
+    size = t.Sum((measured,))  # so that a product brackets it
+    return t.Negative(size) if number.digits.value < 0 else size
 
-    Examples
-    --------
-    >>> series = hs.entropy_series(hs.binary_symmetric(0.2), 1, digits=6, around=0.1)
-    >>> float(series[1]), series[1].kind
-    (0.748335, 'estimate')
-    """
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ShownDecimals(Truncated["Rate | LogCoefficient"]):
+    """Decimal coefficients, as they are shown and saved."""
 
     terms: Sequence[Rate | LogCoefficient]
-    cut: bool  # whether they are infinite sums, past which a power of any size may come
-
-    @property
-    def _remainder(self) -> t.Tree:
-        return t.Call("o", t.power(self._step, self.order)) if self.cut else super()._remainder
 
     def _coefficient(self, k: int) -> Rate | LogCoefficient:
         return self.terms[k]
@@ -92,9 +87,12 @@ class DecimalSeries(Truncated["Rate | LogCoefficient"]):
     def _numbers(self) -> list[Rate]:
         return [part for term in self.terms for part in self._parts(term)]
 
+    def _trees(self, written: Callable[[Rate], t.Tree]) -> list[t.Tree]:
+        return [written(c) if isinstance(c, Rate) else c._tree(written) for c in self.terms]
+
     @property
-    def _trees(self) -> list[t.Tree]:
-        return [_signed(term) if isinstance(term, Rate) else term.tree for term in self.terms]
+    def _holds_logarithm(self) -> bool:
+        return any(isinstance(term, LogCoefficient) for term in self.terms)
 
     def _balls(self, at: Mapping[str, Scalar], bits: int) -> list[arb]:
         parts = [
@@ -102,30 +100,33 @@ class DecimalSeries(Truncated["Rate | LogCoefficient"]):
         ]
         terms = [LogLinear.of(a, [(self.point.distance, b) for b in rest]) for a, *rest in parts]
         with working_bits(bits):
-            scale = self.subject.unit.ball(arb(1))
-            return [ball / scale for ball in summation.numbers(terms, at, bits)]
+            scale = self._subject.unit.ball(arb(1))
+            return [ball / scale for ball in as_balls(terms, at, bits)]
 
     @property
     def ok(self) -> bool:
-        return all(number.ok for number in self._numbers)
+        return super().ok and all(number.ok for number in self._numbers)
 
     @staticmethod
     def _worst_error(numbers: Sequence[Rate]) -> str:
         return max((n.digits for n in numbers if n.digits), key=lambda d: d.error).error_text
 
-    def blocks(self, latex: bool) -> list[Block]:
-        first, worst, blank = self._numbers[0], self._worst_error(self._numbers), [""] * len(self)
-        remark = Remark(f"{first.kind}: {first.method}; errors up to {worst}")
-        if not latex:
-            return [*self._blocks(latex, self._trees, blank), remark]
-        words = f"The unit is {first.unit}. Each coefficient has an error of up to $worst$."
-        trees = [t.without_zeros(tree) for tree in self._trees]
-        caption = Prose(f"{words} {first.meaning}", {"worst": t.decimal(worst)})
-        return [*self._blocks(latex, trees, blank), remark, caption]
+    def _blocks(self, latex: bool) -> list[Block]:
+        """An estimate stands with its own error. Exact values that were rounded share one."""
+        first, worst = self._numbers[0], self._worst_error(self._numbers)
+        estimated = isinstance(first, Estimate)
+        trees = self._trees(_with_error if estimated else _signed)
+        remarks: list[Block] = [Remark(f"{first.kind}: {first.method}; errors up to {worst}")]
+        if latex:
+            trees = trees if estimated else [t.without_zeros(tree) for tree in trees]
+            errors = "" if estimated else "Each coefficient has an error of up to $worst$. "
+            words = f"The unit is {first.unit}. {errors}{first.meaning}"
+            remarks.append(Prose(words, {"worst": t.decimal(worst)}))
+        return [*self._equations(latex, trees, [""] * len(self)), *remarks, *self._checks(latex)]
 
-    def fields(self) -> dict[str, Json]:
-        return self._fields() | {
+    def _fields(self) -> dict[str, Json]:
+        return super()._fields() | {
             "kind": self._numbers[0].kind,
-            "coefficients": [text.sympy_source(tree) for tree in self._trees],
+            "coefficients": [text.sympy_source(tree) for tree in self._trees(_signed)],
             "errors": [self._worst_error(self._parts(term)) for term in self.terms],
         }

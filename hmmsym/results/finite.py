@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import Scalar
-from hmmsym.model.quantity import Kind
-from hmmsym.results.base import Result, decorated
-from hmmsym.results.requests import FiniteRequest, Json
-from hmmsym.results.subject import Notation
+from hmmsym.question.forms import AtLength
+from hmmsym.question.options import Json
+from hmmsym.question.question import Question
+from hmmsym.results.base import Result
+from hmmsym.results.notation import Notation
+from hmmsym.results.page import Page
 from hmmsym.runtime.wording import counted
+from hmmsym.series.enumeration import OnWords
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.document import Block, Remark
 
@@ -39,40 +39,45 @@ class Finite(Result):
     (log(2), 3*log(2))
     """
 
-    request: FiniteRequest
-    values: tuple[LogLinear | None, LogLinear | None]  # those two, with None for infinity
-    word_probabilities: Sequence[Scalar] = ()
+    question: Question[AtLength]
+    _found: OnWords
 
     @cached_property
     def notation(self) -> Notation:
-        known = self.subject.notation
-        return replace(known, facts=(*known.facts, *self.word_probabilities))
+        known = Notation.of(self._subject)
+        return replace(known, facts=(*known.facts, *self._found.facts))
 
     @property
     def conditional(self) -> Expr:
-        return self.notation.sympy(self.values[0])
+        return self.notation.sympy(self._found.conditional)
 
     @property
     def block(self) -> Expr:
-        return self.notation.sympy(self.values[1])
+        return self.notation.sympy(self._found.block)
 
-    def blocks(self, latex: bool) -> list[Block]:
-        letter, n = self.subject.kind.letter, self.request.n
+    def _blocks(self, latex: bool) -> list[Block]:
+        kind, n = self._subject.kind, self.question.form.n
         source, scorer = rf"P_\lambda^{{({n})}}", rf"P_\mu^{{({n})}}"
-        plain, code = {
-            Kind.ENTROPY: ("P", source),
-            Kind.INFORMATION: ("X;Y", f"X^{{{n}}};Y^{{{n}}}"),
-        }.get(self.subject.kind, ("P||Q", rf"{source}\|{scorer}"))
-        block = t.Literal(f"{letter}({plain}) on {counted(n, 'symbol')}", f"{letter}({code})", 7.0)
+        operands = {"P": source, "P||Q": rf"{source}\|{scorer}", "X;Y": f"X^{{{n}}};Y^{{{n}}}"}
+        block = t.Literal(
+            f"{kind.letter}({kind.notation}) on {counted(n, 'symbol')}",
+            f"{kind.letter}({operands[kind.notation]})",
+            7.0,
+        )
         unit = (
-            [Remark(f"The values are exact, in {self.subject.unit}.", printed=True)]
+            [Remark(f"The values are exact, in {self._subject.unit}.", printed=True)]
             if latex
             else []
         )
-        return self.page().equations([decorated(letter, n), block], self.values) + unit
+        return (
+            Page(self._subject, self.notation).equations(
+                [self.question.symbol, block], self._found[:2]
+            )
+            + unit
+        )
 
-    def fields(self) -> dict[str, Json]:
-        return dict(zip(("conditional", "block"), map(self.notation.source, self.values)))
+    def _fields(self) -> dict[str, Json]:
+        return dict(zip(("conditional", "block"), map(self.notation.source, self._found[:2])))
 
 
 class Value(float):

@@ -5,18 +5,19 @@ import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import DTypeLike, NDArray
 
 from hmmsym.numeric.outcome import Certainty, Goal, Outcome
+from hmmsym.question.options import Json
+from hmmsym.question.question import Question
+from hmmsym.question.subjects import Unit
 from hmmsym.results.base import Result
 from hmmsym.results.digits import Digits
 from hmmsym.results.rates import reaches, rounded
-from hmmsym.results.requests import Json, Request
-from hmmsym.results.subject import Unit
 from hmmsym.runtime.errors import InputError
 from hmmsym.typeset.document import Block, Remark, Table
 
@@ -71,7 +72,7 @@ class Matrix(Result):
     (4.0, [['estimate']])
     """
 
-    request: Request
+    question: Question[Any]
     caption: str
     names: Sequence[str]
     cells: Sequence[Sequence[Cell]]
@@ -109,16 +110,16 @@ class Matrix(Result):
     def _error_texts(self) -> list[list[str]]:
         return [[cell.texts[1] for cell in row] for row in self.cells]
 
-    def blocks(self, latex: bool) -> list[Block]:
+    def _blocks(self, latex: bool) -> list[Block]:
         rows = [[name, *row] for name, row in zip(self.names, self._value_texts)]
-        notes = [f"{self.caption}, in {self.subject.unit}"]
+        notes = [f"{self.caption}, in {self._subject.unit}"]
         for kind, word in ((Certainty.CERTIFIED, "certified"), (Certainty.ESTIMATE, "estimated")):
             found = [c.digits for row in self.cells for c in row if c.digits and c.kind is kind]
             if found:
                 notes.append(f"{word} errors up to {max(found, key=lambda d: d.error).error_text}")
         return [Table([["", *self.names], *rows]), Remark("; ".join(notes))]
 
-    def fields(self) -> dict[str, Json]:
+    def _fields(self) -> dict[str, Json]:
         tables = {"values": self._value_texts, "errors": self._error_texts, "kinds": self.kinds}
         listed: dict[str, Json] = {key: [[*row] for row in rows] for key, rows in tables.items()}
         return {"names": [*self.names], **listed}

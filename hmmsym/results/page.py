@@ -9,7 +9,8 @@ from flint import fmpz
 
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import Scalar, substitute
-from hmmsym.results.subject import Notation, Subject, Unit
+from hmmsym.question.subjects import Subject, Unit
+from hmmsym.results.notation import Notation
 from hmmsym.typeset import exact
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.compact import Compact
@@ -21,8 +22,10 @@ _LAW = "pi"
 class Page:
     """For one result. `origin` has the values of a series' variables at its point of expansion."""
 
-    def __init__(self, subject: Subject, notation: Notation, origin: Mapping[str, Scalar]) -> None:
-        self._subject, self._notation, self._origin = subject, notation, origin
+    def __init__(
+        self, subject: Subject, notation: Notation, origin: Mapping[str, Scalar] | None = None
+    ) -> None:
+        self._subject, self._notation, self._origin = subject, notation, origin or {}
         self._compact = Compact(self._stationary_law)
 
     def _stationary_law(self) -> dict[str, Scalar]:

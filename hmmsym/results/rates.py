@@ -9,18 +9,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from flint import fmpq
 
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.model.quantity import Infinite
 from hmmsym.numeric.outcome import Certainty, Goal, Outcome
+from hmmsym.question.options import Json
+from hmmsym.question.question import Question
+from hmmsym.question.subjects import Unit
 from hmmsym.results.base import Result, Symbolic
 from hmmsym.results.digits import Digits, as_mpf
-from hmmsym.results.requests import Json, Request
-from hmmsym.results.subject import Unit
+from hmmsym.results.page import Page
 from hmmsym.runtime.errors import InputError
-from hmmsym.typeset import decimals
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.document import Block, Equation, Remark
 
@@ -44,8 +46,6 @@ class Rate(Result, Symbolic):
         How it was found, for people to read.
     reached : bool
         Whether it has the digits asked for, or by default one significant digit.
-    alpha : fractions.Fraction or None
-        The optimal order of a Chernoff information.
 
     Examples
     --------
@@ -54,18 +54,17 @@ class Rate(Result, Symbolic):
     (True, '0.6124', 'certified')
     """
 
-    request: Request
+    question: Question[Any]
     name: t.Tree
     digits: Digits | None  # None if it is infinite or symbolic
     method: str
-    dimension: int = 1  # the power of the unit: 0 for a moment, 2 for a variance
     reached: bool = True
-    alpha: Fraction | None = None
     kind: ClassVar[str]
 
     @property
     def unit(self) -> str:
-        return ("", str(self.subject.unit), f"{self.subject.unit} squared")[self.dimension]
+        unit = self._subject.unit
+        return ("", str(unit), f"{unit} squared")[self.question.statistic.dimension]
 
     @property
     def infinite(self) -> bool:
@@ -152,27 +151,14 @@ class Rate(Result, Symbolic):
 
         return sympy.Float(self.value, max(15, len(str(self._decimal))))
 
-    def fields(self) -> dict[str, Json]:
+    def _fields(self) -> dict[str, Json]:
         value, error = ("inf", "0") if self.infinite else (None, None)
         if self.digits is not None:
             value, error = str(self.digits), self.digits.error_text
-        fields: dict[str, Json] = {"value": value, "error": error, "kind": self.kind}
-        if self.alpha is not None:
-            fields["alpha"] = self._alpha_text
-        return fields | {"method": self.method}
-
-    @property
-    def _alpha_text(self) -> str:
-        alpha = self.alpha or Fraction(0)
-        return decimals.significant(fmpq(alpha.numerator, alpha.denominator), 40, trim=True)
+        return {"value": value, "error": error, "kind": self.kind, "method": self.method}
 
     def _notes(self) -> list[str]:
-        notes = [f"{self.kind}: {self.method}"]
-        if self.unit:
-            notes.append(f"in {self.unit}")
-        if self.alpha is not None:
-            notes.append(f"reached, within the error, at alpha = {self._alpha_text}")
-        return notes
+        return [f"{self.kind}: {self.method}", *([f"in {self.unit}"] if self.unit else [])]
 
     @property
     def meaning(self) -> str:
@@ -184,7 +170,7 @@ class Rate(Result, Symbolic):
         unit = f"The unit is {self.unit}. " if self.unit else ""
         return [notes, Remark(unit + self.meaning, printed=True)] if latex else [notes]
 
-    def blocks(self, latex: bool) -> list[Block]:
+    def _blocks(self, latex: bool) -> list[Block]:
         right = t.Measured(str(self._decimal), self._decimal.error_text)
         return [Equation(self.name, right), *self._remarks(latex)]
 
@@ -222,8 +208,8 @@ class Estimate(Rate):
     seed: int | None = None
     kind: ClassVar[str] = Certainty.ESTIMATE.value
 
-    def fields(self) -> dict[str, Json]:
-        return super().fields() | {"seed": self.seed}
+    def _fields(self) -> dict[str, Json]:
+        return super()._fields() | {"seed": self.seed}
 
     def _notes(self) -> list[str]:
         if self.seed is None:
@@ -273,8 +259,8 @@ class Exact(Rate):
         """A rational value is itself, and any other is its decimal."""
         if self.exact is None:
             return math.inf
-        rational = self.exact.rational if self.subject.unit is Unit.NATS else self.exact.over_log2
-        if isinstance(rational, fmpq) and (self.subject.unit is Unit.BITS or not self.exact.logs):
+        rational = self.exact.rational if self._subject.unit is Unit.NATS else self.exact.over_log2
+        if isinstance(rational, fmpq) and (self._subject.unit is Unit.BITS or not self.exact.logs):
             return Fraction(int(rational.p), int(rational.q))
         return super()._number
 
@@ -292,16 +278,19 @@ class Exact(Rate):
     def __hash__(self) -> int:
         return hash(self.unit) if self._symbolic else super().__hash__()
 
-    def fields(self) -> dict[str, Json]:
-        fields = super().fields() | {"exact": self.notation.source(self.exact)}
+    def _fields(self) -> dict[str, Json]:
+        fields = super()._fields() | {"exact": self.notation.source(self.exact)}
         return fields if self.witness is None else fields | {"witness": list(self.witness)}
 
     @property
     def meaning(self) -> str:
         return f"{self.method}." if self.witness else "The value is exact."
 
-    def blocks(self, latex: bool) -> list[Block]:
-        decimal, page = str(self.digits) if self.digits and self.digits.error else "", self.page()
+    def _blocks(self, latex: bool) -> list[Block]:
+        decimal, page = (
+            str(self.digits) if self.digits and self.digits.error else "",
+            Page(self._subject, self.notation),
+        )
         equation = Equation(self.name, page.tree(self.exact), decimal)
         return [equation, *page.where(), *self._remarks(latex)]
 
@@ -328,20 +317,17 @@ def reaches(outcome: Outcome, digits: Digits | None, goal: Goal) -> bool:
 
 
 def rate_from(
-    request: Request,
-    name: t.Tree,
-    outcome: Outcome,
-    goal: Goal,
-    *,
-    dimension: int = 1,
-    seed: int = 0,
+    question: Question[Any], outcome: Outcome | Infinite, goal: Goal, name: t.Tree | None = None
 ) -> Rate:
-    """An engine's outcome as the result of its kind."""
-    digits = rounded(outcome, goal, request.subject.unit, dimension)
-    method = " and ".join(outcome.methods)
-    shared = request, name, digits, method, dimension, reaches(outcome, digits, goal)
+    """An engine's outcome as the result of its kind, by default under the question's symbol."""
+    name = name or question.symbol
+    if isinstance(outcome, Infinite):
+        return Exact(question, name, None, outcome.reason, witness=outcome.witness)
+    digits = rounded(outcome, goal, question.subject.unit, question.statistic.dimension)
+    method = " and ".join(outcome.methods) + question.statistic.caveat
+    shared = question, name, digits, method, reaches(outcome, digits, goal)
     if outcome.certainty is Certainty.EXACT:
         return Exact(*shared, exact=outcome.exact)
     if outcome.certainty is Certainty.CERTIFIED:
         return Certified(*shared)
-    return Estimate(*shared, seed=seed if outcome.sampled else None)
+    return Estimate(*shared, seed=getattr(question.form, "seed", 0) if outcome.sampled else None)

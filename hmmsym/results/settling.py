@@ -8,9 +8,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.question.forms import AsSettling
+from hmmsym.question.options import Json
+from hmmsym.question.question import Question
 from hmmsym.results.base import Result
-from hmmsym.results.requests import Json, SettleRequest
-from hmmsym.results.subject import Notation
+from hmmsym.results.notation import Notation
 from hmmsym.series.settling import Column, Proof, Settled
 from hmmsym.typeset.document import Block, Remark, Table
 
@@ -43,17 +45,17 @@ class Settling(Result):
     [2, 2, 3, 3]
     """
 
-    request: SettleRequest
+    question: Question[AsSettling]
     found: Settled
 
     @cached_property
     def notation(self) -> Notation:
-        subject = self.subject
+        subject = self._subject
         return Notation(subject.unit, subject.sympy_symbols, self.found.facts, (self.variable,))
 
     @property
     def variable(self) -> str:
-        return self.request.var
+        return self.question.form.var
 
     @property
     def settles_at(self) -> list[int | None]:
@@ -73,11 +75,11 @@ class Settling(Result):
 
     @property
     def bounds(self) -> list[int]:
-        return [k + 2 for k in range(self.request.order + 1)]
+        return [k + 2 for k in range(self.question.form.order + 1)]
 
     @property
     def stationary(self) -> bool:
-        return all(model.process.starts_stationary for model in self.subject.models)
+        return all(model.process.starts_stationary for model in self._subject.models)
 
     @property
     def _bound_applies(self) -> bool:
@@ -132,10 +134,10 @@ class Settling(Result):
             sharpness = f"sharp at k = {', '.join(reached)}" if reached else "not sharp here"
         return f"The bound k + 2 is from {self.found.proof}. It is {sharpness}."
 
-    def blocks(self, latex: bool) -> list[Block]:
+    def _blocks(self, latex: bool) -> list[Block]:
         found = self.found
         legend = [
-            f"Coefficient k in {self.variable} of the conditional {self.subject.kind}, from all "
+            f"Coefficient k in {self.variable} of the conditional {self._subject.kind}, from all "
             f"words of up to {len(self._rows)} symbols, compared exactly."
         ]
         tables = [self._table("k = ", found.whole)]
@@ -151,7 +153,7 @@ class Settling(Result):
             Remark(self._verdict(), printed=True),
         ]
 
-    def fields(self) -> dict[str, Json]:
+    def _fields(self) -> dict[str, Json]:
         return {
             "variable": self.variable,
             "settles_at": [*self.settles_at],

@@ -1,48 +1,69 @@
-"""What exact and decimal series share: indexing, printing, and summing at a point."""
+"""What exact and decimal series share: indexing, and printing with the right remainder."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import TYPE_CHECKING, Generic, TypeVar, overload
 
 from flint import arb, fmpq, fmpz
 
-from hmmsym.algebra.precision import working_bits
+from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import Scalar
-from hmmsym.model import entries, parameters
-from hmmsym.numeric import reference
-from hmmsym.results.base import Result, Symbolic, decorated
-from hmmsym.results.expansion import Expansion
-from hmmsym.results.rates import Rate, rate_from
-from hmmsym.results.requests import Json, SeriesRequest
-from hmmsym.runtime.errors import InputError, out_of_reach
-from hmmsym.series import summation
+from hmmsym.question.forms import AsSeries
+from hmmsym.question.options import Json
+from hmmsym.question.question import Question
+from hmmsym.results.base import Result, Symbolic
+from hmmsym.results.checks import Verification
+from hmmsym.results.remainder import Remainder
+from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.series.point import Point
 from hmmsym.typeset import exact, text
 from hmmsym.typeset import tree as t
-from hmmsym.typeset.document import Block, Equation, Remark
+from hmmsym.typeset.document import Block, Equation, Prose, Remark
 
 if TYPE_CHECKING:
     from sympy import Expr
 
 
 Coefficient = TypeVar("Coefficient")
-_LOWER_ORDERS = 4  # of Padé approximants that `evaluate` tries too
+
+
+class Tail(Enum):
+    """What is proved about the remainder past order k."""
+
+    PLAIN = auto()  # O(ε^(k+1))
+    LOGARITHMIC = auto()  # O(ε^(k+1)·log ε)
+    UNKNOWN = auto()  # nothing, as after infinite sums
+
+
+def as_balls(terms: Sequence[LogLinear], at: Mapping[str, Scalar], bits: int) -> list[arb]:
+    """Coefficients as balls, with values for the variables that they hold."""
+    try:
+        values = [term.substitute(at) if at and term.names else term for term in terms]
+    except ZeroDivisionError:
+        raise InputError("a coefficient has a pole, or the logarithm of 0, at this point") from None
+    if any(value.names for value in values):
+        raise HypothesisError("the coefficients hold the variable, so this is not a power series")
+    return [value.ball(bits) for value in values]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Truncated(Result, Symbolic, Generic[Coefficient]):
-    request: SeriesRequest
+    """The coefficients of a series up to an order. A subclass holds them."""
+
+    question: Question[AsSeries]
     point: Point
-    remark: str  # how the series differs from the rate at the point itself, if it does
-    logarithmic: bool  # whether the remainder may hold a logarithm
+    _remark: str  # how the series differs from the rate at the point itself, if it does
+    _tail: Tail
+    verification: Verification | None = field(default=None, kw_only=True)
+    _bound: Remainder | None = field(default=None, kw_only=True)
 
     @property
     def order(self) -> int:
-        return self.request.order
+        return self.question.form.order
 
     @property
     def variable(self) -> str:
@@ -56,8 +77,13 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
         raise NotImplementedError
 
     @property
-    def origin(self) -> dict[str, Scalar]:
-        return dict.fromkeys(self.point.variables, self.around)
+    def ok(self) -> bool:
+        return self.verification is None or self.verification.ok
+
+    @property
+    def _holds_logarithm(self) -> bool:
+        """Whether a coefficient holds the logarithm of the variable."""
+        raise NotImplementedError
 
     def _balls(self, at: Mapping[str, Scalar], bits: int) -> list[arb]:
         """The coefficients in nats, with these values for any variables that they hold."""
@@ -93,40 +119,68 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
 
     @property
     def _remainder(self) -> t.Tree:
+        if self._tail is Tail.UNKNOWN:
+            return t.Literal("...", r"\cdots", 1.2)
         size = t.add(self.point.variables) if self.point.several else self._step
-        power = t.power(size, self.order + 1)
-        if not self.logarithmic:
-            return t.Call("O", power)
-        if self.point.several:
-            return t.Call("O", t.multiply([power, t.Call("log", size)]))
-        return t.Call("O", t.multiply([power, t.Call("log", exact.scalar(self.point.distance))]))
+        factors = [t.power(size, self.order + 1)]
+        if self._tail is Tail.LOGARITHMIC:
+            factors.append(
+                t.Call("log", size if self.point.several else exact.scalar(self.point.distance))
+            )
+        return t.Call("O_ray" if self.point.several else "O", t.multiply(factors))
 
-    def _blocks(self, latex: bool, trees: Sequence[t.Tree], decimals: Sequence[str]) -> list[Block]:
-        kind, n = self.subject.kind, self.request.n
-        remarks = [Remark(self.remark, printed=True)] if self.remark else []
+    def _caveats(self, latex: bool) -> list[Block]:
+        """What must stand beside the coefficients, for all that is printed to be true."""
+        caveats: list[Block] = [Remark(self._remark, printed=True)] if self._remark else []
+        if self._tail is Tail.UNKNOWN:
+            unproved = "No bound on the remainder is proved, and its power need not be whole."
+            caveats.append(Remark(unproved, printed=True))
+        if latex and self.point.several:
+            caveats.append(
+                Prose(
+                    "The bound $O$ holds along almost every ray from 0, with a constant that "
+                    "depends on the ray. It need not hold uniformly.",
+                    {"O": t.Literal("O_ray", r"O_{\text{ray}}", 2.0)},
+                )
+            )
+        return caveats
+
+    def _checks(self, latex: bool) -> list[Block]:
+        return [] if self.verification is None else self.verification._blocks(latex)
+
+    def _equations(
+        self, latex: bool, trees: Sequence[t.Tree], decimals: Sequence[str]
+    ) -> list[Block]:
+        """One sum for LaTeX, and for text a line for each coefficient, with its decimal."""
+        kind, n, remarks = self._subject.kind, self.question.form.n, self._caveats(latex)
         if latex:
             step = self._step
             powers = (
                 tree if self.point.several else t.multiply([tree, t.power(step, k)])
                 for k, tree in enumerate(trees)
             )
-            return [
-                Equation(decorated(kind.letter, n), t.add([*powers, self._remainder])),
-                *remarks,
-            ]
-        of = f"the conditional {kind} at N = {n}" if n else f"the {kind} rate"
+            return [Equation(self.question.symbol, t.add([*powers, self._remainder])), *remarks]
+        of = (
+            f"the conditional {kind} at N = {n}"
+            if n
+            else f"the {kind} {self.question.statistic.noun}"
+        )
         by = f"in powers of {text.source(self._step)}"
         if self.point.several:
             by = f"by total degree in {' and '.join(self.point.variables)}"
         lines = (
-            Equation(decorated(kind.letter, n, k), tree, decimal)
+            Equation(self.question.coefficient_symbol(k), tree, decimal)
             for k, (tree, decimal) in enumerate(zip(trees, decimals))
         )
-        return [Remark(f"Coefficients of {of} {by}, in {self.subject.unit}"), *lines, *remarks]
+        return [Remark(f"Coefficients of {of} {by}, in {self._subject.unit}"), *lines, *remarks]
 
     def _fields(self) -> dict[str, Json]:
         fields: dict[str, Json] = {"variable": self.variable}
-        return fields | {"remark": self.remark} if self.remark else fields
+        if self._remark:
+            fields["remark"] = self._remark
+        if self.verification is not None:
+            fields["verification"] = self.verification._fields()
+        return fields
 
     def as_expr(self) -> Expr:
         """The sum of the terms, without the O term. `sympify` gives the same."""
@@ -137,71 +191,3 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
 
     def _sympy_(self) -> Expr:
         return self.as_expr()
-
-    @property
-    def _expansion(self) -> Expansion:
-        return Expansion(self.subject, self.point, self.request.n)
-
-    def radius(self) -> float:
-        """An estimate of the radius of convergence, which is that of `convergence`.
-
-        For D_N it is the nearest zero of a word's probability. Where neither can be had, it is
-        the root test on the series' coefficients, which tends to be too large.
-        """
-        parameters.require_numbers(self.subject, but=self.point.variables)
-        with working_bits(64):
-            return self._expansion.estimate(self._balls({}, 64))
-
-    def _values(self, at: object) -> dict[str, fmpq]:
-        names = self.point.variables
-        if isinstance(at, Mapping):
-            given = {str(name): value for name, value in at.items()}
-        else:
-            given = dict(zip(names, at if isinstance(at, list | tuple) else [at]))
-        values = {name: entries.scalar(value, name) for name, value in given.items()}
-        numbers = {name: value for name, value in values.items() if isinstance(value, fmpq)}
-        if numbers.keys() != set(names):
-            raise InputError(f"give a number for {self.variable}. For a polynomial, use as_expr()")
-        parameters.require_numbers(self.subject, but=names)
-        return {name: numbers[name] for name in names}
-
-    def terms_at(self, at: object) -> summation.Terms:
-        """The terms at a point, in nats, for `summation`."""
-        values = self._values(at)
-        step = fmpq(1) if self.point.several else values[self.variable] - self.around
-        if not step and self.logarithmic:
-            raise InputError(f"the series holds a logarithm, and is for {self.point.side_text}")
-        return summation.Terms(partial(self._balls, values), step, self.order)
-
-    def _measured(self, at: object, candidates: Mapping[str, arb]) -> Rate:
-        """The best candidate, with its distance from the rate itself as its error."""
-        values = self._values(at)
-        truth = self.subject.with_values(values).quantity
-        method, outcome, goal = reference.nearest(truth, self.request.n, candidates, self.order)
-        outcome = self._expansion.certified(outcome, self.order, values)
-        request = replace(self.request, digits=None, bound=None, at=tuple(values.values()))
-        rate = rate_from(request, decorated(self.subject.kind.letter, request.n), outcome, goal)
-        if not rate.reached:
-            out_of_reach(None)
-        return replace(rate, method=method)
-
-    def pade(self, at: object) -> Rate:
-        """The near-diagonal Padé approximant at a point, which often holds far outside the radius.
-
-        Its error is its distance from the rate itself, which is computed for the purpose. So the
-        models must be valid at the point, and the result is of the rate's kind.
-        """
-        value = self.terms_at(at).pade(self.order)
-        return self._measured(at, {f"the Padé approximant of order {self.order}": value})
-
-    def evaluate(self, at: object) -> Rate:
-        """The partial sum at a point, or a Padé approximant if that is far nearer to the rate.
-
-        The error is measured as in `pade`, and inside the proved radius it is always certified.
-        Several variables take a list or a mapping.
-        """
-        terms = self.terms_at(at)
-        candidates = {f"the partial sum to order {self.order}": terms.total()}
-        for order in range(self.order, max(self.order - _LOWER_ORDERS, 1), -1):
-            candidates[f"the Padé approximant of order {order}"] = terms.pade(order)
-        return self._measured(at, candidates)

@@ -10,7 +10,7 @@ from hmmsym.algebra.rational import ZERO, Scalar
 
 
 @dataclass(frozen=True)
-class Coefficients:
+class Expansion:
     plain: list[LogLinear]  # a_k
     logs: list[Scalar]  # b_k
     facts: list[Scalar]  # symbolic values that are positive wherever the models are valid
@@ -47,9 +47,9 @@ class Tally:
             self.leads.setdefault(lead, Weights()).add(weight, sign)
         self.logarithmic |= other.logarithmic
 
-    def coefficients(self, facts: list[Scalar]) -> Coefficients:
+    def coefficients(self, facts: list[Scalar]) -> Expansion:
         """The leads are probabilities to lowest order, so they join the facts."""
         orders = range(self.order + 1)
         plain = LogLinear.several([self.rational.get(k, ZERO) for k in orders], self.leads.items())
         logs = [self.singular.get(k, ZERO) for k in orders]
-        return Coefficients(plain, logs, [*facts, *self.leads], self.logarithmic or any(logs))
+        return Expansion(plain, logs, [*facts, *self.leads], self.logarithmic or any(logs))

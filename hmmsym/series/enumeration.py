@@ -4,6 +4,7 @@ This is the judge of the other engines. It assumes no theorem, and costs A^N for
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from flint import fmpq
 
@@ -32,15 +33,21 @@ def _conditional_terms(lengths: list[tuple[int, Length]]) -> list[Term]:
     return [(a, w * sign) for sign, words in lengths for a, w in words.conditional_costs()]
 
 
-def finite(
-    sites: Sequence[Quantity],
-) -> tuple[tuple[LogLinear | None, LogLinear | None], list[Scalar]]:
-    """The conditional and the block value, None if infinite, and the symbolic probabilities."""
+class OnWords(NamedTuple):
+    """The exact values on N symbols. None is infinity."""
+
+    conditional: LogLinear | None  # for symbol N, given those before it
+    block: LogLinear | None  # for all N symbols
+    facts: Sequence[Scalar] = ()  # the symbolic probabilities of words, which are not negative
+
+
+def finite(sites: Sequence[Quantity]) -> OnWords:
+    """The values on as many symbols as there are sites, each of which has its own quantity."""
     probabilities: list[Scalar] = []
     for last in _lengths(sites):
         probabilities += [q for _, words in last for q in words.q if not isinstance(q, fmpq)]
         if any(words.impossible for _, words in last):
-            return (None, None), []
+            return OnWords(None, None)
     weights = [
         (q, Weights({0: -p * sign, 1: -p * sign}))
         for sign, words in last
@@ -50,7 +57,7 @@ def finite(
         (q, Weights({0: p * sign})) for sign, words in last for q, p in words.prefix_weights()
     ]
     conditional, block = LogLinear.several([ZERO, ZERO], weights)
-    return (conditional, block), probabilities
+    return OnWords(conditional, block, probabilities)
 
 
 def expanded(terms: Sequence[Term], variable: str, order: int) -> Tally:

@@ -15,7 +15,7 @@ from hmmsym.model.quantity import Quantity, Term
 from hmmsym.runtime.errors import HypothesisError, LimitError
 from hmmsym.runtime.progress import track
 from hmmsym.series import enumeration, hypotheses, leading, masses, pricing
-from hmmsym.series.coefficients import Coefficients, Tally
+from hmmsym.series.coefficients import Expansion, Tally
 from hmmsym.series.exploration import InfiniteSumError
 from hmmsym.series.leading import NEVER, Scorer, Source
 from hmmsym.series.moments import Recursion
@@ -102,9 +102,9 @@ def _rate(quantity: Quantity, variable: str, order: int) -> Tally:
     return tally
 
 
-def of_rate(quantity: Quantity, variable: str, order: int) -> Coefficients:
+def of_rate(quantity: Quantity, variable: str, order: int) -> Expansion:
     """Raises NoForgettingError or InfiniteSumError where a hypothesis fails."""
-    hypotheses.require_finite(quantity)
+    quantity.require_finite()
     reduced = reduction.simplified(quantity)
     if len(reduced.parameters) > 2:
         pricing.require_short(partial(_rate, reduced, variable), order)
@@ -113,7 +113,7 @@ def of_rate(quantity: Quantity, variable: str, order: int) -> Coefficients:
     )
 
 
-def of_closed_form(rate: LogLinear, quantity: Quantity, variable: str, order: int) -> Coefficients:
+def of_closed_form(rate: LogLinear, quantity: Quantity, variable: str, order: int) -> Expansion:
     """The expansion of a rate that is known exactly."""
     tally = enumeration.expanded(rate.logs, variable, order)
     tally.logarithmic = any(taylor.lowest(argument, variable)[0] for argument, _ in rate.logs)
@@ -183,14 +183,14 @@ def _conditional(term: Term, variable: str, order: int, n: int) -> Tally:
     return next(tally for length, (tally, final) in found if length == n or final > order)
 
 
-def of_conditional(quantity: Quantity, variable: str, order: int, n: int) -> Coefficients:
+def of_conditional(quantity: Quantity, variable: str, order: int, n: int) -> Expansion:
     """The value for symbol n given those before it. It is a finite sum, and needs no hypothesis.
 
     Where the skeleton is finite it costs n passes of the recursion, and otherwise A^n words.
     """
     facts = hypotheses.positive_leads(quantity, variable)
     try:
-        hypotheses.require_finite(quantity)
+        quantity.require_finite()
         tally = Tally(order)
         for term in reduction.simplified(quantity):
             tally.add(_conditional(term, variable, order, n), -term.sign)

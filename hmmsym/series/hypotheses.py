@@ -30,15 +30,6 @@ class NoForgettingError(HypothesisError):
     """No likely word was found that makes Q forget."""
 
 
-def require_finite(quantity: Quantity) -> None:
-    for _, p, q in quantity:
-        if word := supports.impossible_word(p, q):
-            spelled = supports.spelled(word, p, q)
-            raise HypothesisError(
-                f"P can emit the word {spelled} and Q cannot: the rate is infinite"
-            )
-
-
 def keeps_support(quantity: Quantity, variable: str) -> bool:
     """Whether no entry vanishes at 0."""
     entries = (value for process in quantity.processes for value in process.values() if value)

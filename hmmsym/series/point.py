@@ -14,7 +14,7 @@ from hmmsym.algebra.rational import ZERO, Scalar, parameter
 from hmmsym.algebra.signs import Signs
 from hmmsym.model.quantity import Quantity
 from hmmsym.runtime.errors import HypothesisError
-from hmmsym.series.coefficients import Coefficients
+from hmmsym.series.coefficients import Expansion
 from hmmsym.typeset.exact import show
 
 
@@ -103,8 +103,8 @@ class Point:
             for k, term in enumerate(terms)
         ]
 
-    def restored(self, found: Coefficients) -> tuple[list[LogLinear], list[Scalar]]:
-        """Coefficients in t as whole coefficients in the variables, and values known positive."""
+    def restored(self, found: Expansion) -> tuple[list[LogLinear], list[Scalar]]:
+        """Expansion in t as whole coefficients in the variables, and values known positive."""
         if self.several:
             return found.plain, [*map(parameter, self.variables), *found.facts]
         terms = [

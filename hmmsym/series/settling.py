@@ -22,7 +22,7 @@ from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity, Term
 from hmmsym.runtime.errors import HypothesisError, LimitError
 from hmmsym.series import enumeration, expansion, hypotheses
-from hmmsym.series.coefficients import Coefficients, Tally
+from hmmsym.series.coefficients import Expansion, Tally
 from hmmsym.series.point import Point
 
 _TABLE_WORDS = 2000  # that a table takes by default, where no theorem sets its length
@@ -102,7 +102,7 @@ def stationary(quantity: Quantity) -> Quantity:
         anywhere = q.with_start(np.full(q.states, ONE / q.states))
         return Term(sign, steady, steady if term.is_entropy else anywhere)
 
-    return Quantity(quantity.kind, tuple(map(restarted, quantity)))
+    return Quantity(tuple(map(restarted, quantity)))
 
 
 def horizon(quantity: Quantity, variable: str, k: int) -> int:
@@ -127,7 +127,7 @@ def _first_of_last_run(values: Sequence[object]) -> int:
 Firsts = list[tuple[int, int] | None]  # for each order, where a_k and b_k are proved to settle
 
 
-def _firsts(rows: Sequence[Coefficients], k: int) -> tuple[int, int]:
+def _firsts(rows: Sequence[Expansion], k: int) -> tuple[int, int]:
     plain, logs = [row.plain[k] for row in rows], [row.logs[k] for row in rows]
     return _first_of_last_run(plain), _first_of_last_run(logs)
 
@@ -135,10 +135,10 @@ def _firsts(rows: Sequence[Coefficients], k: int) -> tuple[int, int]:
 def by_fixed_point(quantity: Quantity, variable: str, order: int, longest: int) -> Firsts:
     """Run the recursion from the true starts, for at most so many symbols."""
     terms = list(reduction.simplified(quantity))
-    rows: list[Coefficients] = []
+    rows: list[Expansion] = []
     final = order + 1
     try:
-        hypotheses.require_finite(quantity)
+        quantity.require_finite()
         walks = [expansion.conditionals(term, variable, order, longest) for term in terms]
         for found in islice(zip(*walks), longest):
             tally = Tally(order)
@@ -152,7 +152,7 @@ def by_fixed_point(quantity: Quantity, variable: str, order: int, longest: int) 
     return [_firsts(rows, k) if k < final else None for k in range(order + 1)]
 
 
-def _by_horizon(quantity: Quantity, variable: str, rows: list[Coefficients]) -> Firsts:
+def _by_horizon(quantity: Quantity, variable: str, rows: list[Expansion]) -> Firsts:
     order = len(rows[0].plain) - 1
     provable = [k for k in range(order + 1) if horizon(quantity, variable, k) <= len(rows)]
     limit, steady = rows[-1], stationary(quantity)

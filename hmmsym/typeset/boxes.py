@@ -41,7 +41,7 @@ FUNCTIONS = {
     "ln": TexBox(r"\ln", 0.85 + 2 * THIN_SPACE),
     "log2": TexBox(r"\log_{2}", 1.8 + 2 * THIN_SPACE),
     "O": TexBox("O", 0.8),
-    "o": TexBox("o", 0.5),
+    "O_ray": TexBox(r"O_{\text{ray}}", 2.0),
 }
 MEAN = TexBox(r"\mathrm{E}", 0.7 + THIN_SPACE)
 DOT = TexBox(r"\cdot", 0.75)
@@ -172,7 +172,7 @@ class Measurer:
                 return fenced(inside, r"\lvert ", r"\rvert ")
             case "sqrt":
                 return TexBox(rf"\sqrt{{{inside.code}}}", inside.width + 1.05, inside.tall)
-            case "O" | "o":
+            case "O" | "O_ray":
                 return row(FUNCTIONS[call.function], fenced(inside))
         argument = self.box(call.argument, t.Sum, t.Product, t.Negative)
         return row(FUNCTIONS[call.function], argument)

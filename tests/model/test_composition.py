@@ -120,5 +120,5 @@ def test_inputs_are_matched_as_symbols_are():
     with pytest.raises(hs.InputError, match=r"2 symbols.*3 inputs.*pad=True"):
         hs.through(hs.iid(), channel)
     assert list(hs.through(hs.as_model(hs.iid([1, 0]), pad=True), channel).emission) == [1, 0]
-    with pytest.raises(hs.InputError, match="must be a Channel"):
+    with pytest.raises(hs.InputError, match="expected a Channel"):
         hs.through(hs.iid(), hs.iid())

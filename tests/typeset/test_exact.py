@@ -87,7 +87,7 @@ def test_the_page_says_what_kind_of_number_it_is():
 
 
 def test_a_decimal_series_leaves_out_terms_that_round_to_zero():
-    series = hs.kl_series(example("p-theta").subs(theta=0), example("p-theta"), 3, digits=12)
+    series = hs.entropy_series(hs.iid(["1/2 + x", "1/2 - x"]), 3, digits=12)
     assert "0.0000000000" not in series.latex()
 
 

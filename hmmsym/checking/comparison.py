@@ -1,5 +1,6 @@
 """A saved result beside a fresh one, field by field."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,14 +12,17 @@ from flint import fmpq
 
 from hmmsym.algebra import syntax
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.answers.formulas import ClosedForm
+from hmmsym.checking import expressions
 from hmmsym.numeric.outcome import Certainty
 from hmmsym.results.base import Result
 from hmmsym.results.checks import Check
+from hmmsym.results.convergence import Convergence
 from hmmsym.runtime.errors import InputError
-from hmmsym.series import claims
 from hmmsym.typeset import decimals
 
 _DEVIATIONS = 5  # standard errors by which estimates may differ
+_SAME_RADIUS = 0.01  # the relative difference allowed between two estimates of a radius
 _HEADER = "format_version", "command", "inputs"
 _EXACT = "coefficients", "conditional", "block", "exact", "value", "table", "difference"
 _ERRORS = {"value": "error", "values": "errors", "coefficients": "errors"}  # beside decimals
@@ -77,8 +81,23 @@ def _parts(text: object) -> tuple[object, object, object]:
     return (found[1], found[2] + found[3], found[4]) if found else (text, "0", None)
 
 
+def _also_right(fresh: Result, key: str, saved: Mapping[str, Any], new: object) -> bool:
+    """Whether a saved field is right although it differs: a weaker bound, or another spelling."""
+    if isinstance(fresh, ClosedForm) and key == "formula":
+        return fresh.is_spelled_by(saved[key], {})
+    if isinstance(fresh, ClosedForm) and key in ("short", "where"):
+        return fresh.is_spelled_by(saved.get("short"), saved.get("where"))
+    if (then := _decimal(saved.get(key))) is None or (now := _decimal(new)) is None:
+        return False
+    if isinstance(fresh, Convergence) and key in ("estimate", "growth"):
+        return math.isclose(then, now, rel_tol=_SAME_RADIUS)
+    return bool((key == "proved" and then <= now) or (key == "remainder_bound" and then >= now))
+
+
 @dataclass
 class Report:
+    """The saved fields that are wrong, that claim more than can be shown, or that do not matter."""
+
     fresh: Result
     wrong: list[str] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)
@@ -101,7 +120,7 @@ class Report:
             sentences.append(f"Not confirmed, and not needed for that: {named(self.unexamined)}.")
         keys = (*self.wrong, *self.undecided, *self.unexamined)
         return Check(
-            self.fresh.request,
+            self.fresh.question,
             self.fresh.notation,
             " ".join(sentences),
             holds,
@@ -113,7 +132,7 @@ class Report:
 
 class _Comparison:
     def __init__(self, saved: Mapping[str, Any], result: Result) -> None:
-        self.saved, self.result, self.fresh = saved, result, result.fields()
+        self.saved, self.result, self.fresh = saved, result, result._fields()
         self.gaps: list[LogLinear] = []
 
     def _kinds(self, fields: Mapping[str, Any]) -> list[Any]:
@@ -139,11 +158,9 @@ class _Comparison:
     def _exact(self, old: object, new: object) -> bool:
         if not (isinstance(old, str) and isinstance(new, str)) or "oo" in (old, new):
             return False
-        unit, signs = self.result.subject.unit, self.result.notation.signs
+        unit, signs = self.result.question.subject.unit, self.result.notation.signs
         try:
-            a, b = (
-                claims.value(unit.claim_in_nats(syntax.parse(text)), signs) for text in (old, new)
-            )
+            a, b = (expressions.value(syntax.parse(text), signs, unit) for text in (old, new))
         except InputError:  # it cannot be read, or is not real
             return False
         self.gaps += [a - b] if a != b else []
@@ -155,7 +172,7 @@ class _Comparison:
         if _ERRORS.get(key) in self.fresh:
             yield from self._decimals(key)
             return
-        if old != new and self.result.confirms(key, self.saved):
+        if old != new and _also_right(self.result, key, self.saved, new):
             yield Verdict.CONFIRMED
             return
         if key == "verification" and isinstance(old, dict) and isinstance(new, dict):

@@ -2,20 +2,25 @@
 
 import random
 from dataclasses import replace
+from typing import TypeVar
 
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.formulas import clusters, regimes
+from hmmsym.answers.formulas import ClosedForm
+from hmmsym.answers.path import answer
+from hmmsym.answers.series_types import DecimalSeries, Series
+from hmmsym.checking import trials
+from hmmsym.formulas import regimes
 from hmmsym.model import parameters
 from hmmsym.model.hmm import HMM
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import reference
-from hmmsym.results.checks import Verification
-from hmmsym.results.formula import ClosedForm
-from hmmsym.results.series import Series
+from hmmsym.question.statistics import Expectation
+from hmmsym.results.checks import Trial, Verification
 from hmmsym.runtime.errors import HypothesisError, InputError
-from hmmsym.series import settling, trials
+from hmmsym.series import settling
 from hmmsym.series.settling import Proof
-from hmmsym.series.trials import Trial
+
+Verifiable = TypeVar("Verifiable", bound=Series | DecimalSeries | ClosedForm)
 
 
 def _by_rates(quantity: Quantity, variable: str, terms: list[LogLinear]) -> list[Trial]:
@@ -35,8 +40,8 @@ def _by_rates(quantity: Quantity, variable: str, terms: list[LogLinear]) -> list
 
 
 def _of_series(series: Series) -> list[Trial]:
-    point, n = series.point, series.request.n
-    quantity, variable = point.centred(series.subject.quantity), point.variable
+    point, n = series.point, series.question.form.n
+    quantity, variable = point.centred(series.question.subject.quantity), point.variable
     terms = point.in_distance(series.terms)
     found = trials.of_series(quantity, variable, terms, n)
     reach = max((trial.through_order for trial in found), default=-1)
@@ -70,26 +75,23 @@ def _of_formula(formula: ClosedForm) -> list[Trial]:
         )
         for states, symbols in ([(3, 2), (2, 3)] if order <= 4 else [(3, 2)])
     ]
-    if given := [model.with_start(None) for model in formula.subject.models]:
-        cases.append((", for the given models", given, formula.request.var))
-    lower = [
-        replace(
-            formula,
-            request=replace(formula.request, order=k),
-            terms=clusters.derive(formula.regime, k, formula.entropy),
-        )
-        for k in range(order)
-    ]
+    if given := [model.with_start(None) for model in formula.question.subject.models]:
+        cases.append((", for the given models", given, formula.question.form.var))
+    question = formula.question
+    general = replace(question, subject=replace(question.subject, models=()))
+    lower = [answer(replace(general, form=replace(question.form, order=k))) for k in range(order)]
     found = []
     for where, models, chosen in cases:
         variable = parameters.expansion_variable(chosen, *models)
         at = [form.at(*models, var=variable) for form in (*lower, formula)]
         values = [form.exact or LogLinear() for form in at]
-        found += trials.at_length(at[-1].subject.quantity, variable, values, order + 2, where)
+        found += trials.at_length(
+            at[-1].question.subject.quantity, variable, values, order + 2, where
+        )
     return found
 
 
-def verify(result: Series | ClosedForm) -> Verification:
+def verify(result: Series | DecimalSeries | ClosedForm) -> Verification:
     """Check an exact series or a closed form against the definition.
 
     One check enumerates the words of a D_N that has settled, exactly. Another evaluates that D_N in
@@ -119,5 +121,12 @@ def verify(result: Series | ClosedForm) -> Verification:
         raise InputError(
             f"verify takes an exact series or a closed form, not {type(result).__name__}"
         )
+    if not isinstance(result.question.statistic, Expectation):
+        raise HypothesisError(f"there is no way to verify the {result.question.statistic.noun}")
     found = _of_series(result) if isinstance(result, Series) else _of_formula(result)
-    return Verification(result.request, result.order, found)
+    return Verification(result.question, result.order, found)
+
+
+def verified(result: Verifiable) -> Verifiable:
+    """The result with its verification, which it then prints."""
+    return replace(result, verification=verify(result))

@@ -5,7 +5,9 @@ one basis of independent logarithms, so that every spelling of a value comes to 
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from flint import fmpq
 
@@ -14,29 +16,48 @@ from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import ONE, ZERO, Scalar, names_of, parameter, split, substitute
 from hmmsym.algebra.signs import Signs
 from hmmsym.algebra.syntax import Operation, Syntax
+from hmmsym.question.subjects import Unit
+from hmmsym.runtime import limits
 from hmmsym.runtime.errors import InputError
 from hmmsym.runtime.wording import option
-from hmmsym.series.coefficients import Coefficients
+from hmmsym.series.coefficients import Expansion
 from hmmsym.typeset.exact import show
 
 _BASES = {"log()": None, "ln()": None, "log2()": fmpq(2), "log10()": fmpq(10)}
 _MARK = "#"  # no name that a user types begins so
-_UNKNOWN = f"{_MARK}unknown"  # the constant in an O term
+_UNKNOWN = f"{_MARK}unknown"  # with a number after it, the constant in an O term
 _SINGULAR = f"{_MARK}singular"  # the logarithm of the variable
 
 
-class _Reader:
-    def __init__(self, variable: str, settings: Mapping[str, Scalar], signs: Signs) -> None:
-        self.variable, self.settings, self.signs = variable, settings, signs
-        self.arguments: dict[Scalar, str] = {}
+class BigO(NamedTuple):
+    """O(ε^power·log^log_power ε)."""
 
-    def value(self, tree: Syntax) -> Scalar:
+    power: int
+    log_power: int
+
+
+class Claim:
+    """A typed expression, which must be real where `signs` hold. `settings` replace its names."""
+
+    def __init__(
+        self, tree: Syntax, variable: str, settings: Mapping[str, Scalar], signs: Signs, unit: Unit
+    ) -> None:
+        self.variable, self.settings, self.signs = variable, settings, signs
+        self._arguments: dict[Scalar, str] = {}  # the name that stands for each logarithm
+        self._unknowns: dict[str, Scalar] = {}  # the constant of each O term, set to 0
+        with _poles_refused(variable):
+            in_unit = self._value(tree)
+            self._in_nats = in_unit * self._log(fmpq(2)) if unit is Unit.BITS else in_unit
+
+    def _value(self, tree: Syntax) -> Scalar:
         return substitute(syntax.value(tree, self._call), self.settings)
 
     def _call(self, call: Operation) -> Scalar:
         first, *rest = call.operands
         if call.name == "O()":
-            return self.value(first) * parameter(_UNKNOWN)
+            name = f"{_UNKNOWN}{len(self._unknowns)}"
+            self._unknowns[name] = ZERO
+            return self._value(first) * parameter(name)
         if call.name not in _BASES or len(rest) > (1 if call.name == "log()" else 0):
             raise InputError(
                 f"{call.name} is not understood here. A series may hold log, ln, log2, log10 and O"
@@ -74,12 +95,12 @@ class _Reader:
             case Operation("sqrt()", (operand,)):
                 self._require_positive(operand)
             case Operation("**", (base, exponent)):
-                power = self.value(exponent)
+                power = self._value(exponent)
                 if isinstance(power, fmpq) and power.q == 1:
                     return self._sign_carrier(base) ** int(power.p % 2)
                 self._require_positive(base)
             case _:
-                return self.value(tree)
+                return self._value(tree)
         return fmpq(1)
 
     def _log(self, tree: Syntax) -> Scalar:
@@ -94,11 +115,64 @@ class _Reader:
             case Operation("sqrt()", (operand,)):
                 return self._log(operand) / 2
             case Operation("**", (base, exponent)):
-                return self._log(base) * self.value(exponent)
-        argument = self.value(tree)
+                return self._log(base) * self._value(exponent)
+        argument = self._value(tree)
         if not argument or any(name[0] == _MARK for name in names_of(argument)):
             raise InputError("it takes the logarithm of 0, or of a logarithm")
-        return parameter(self.arguments.setdefault(argument, f"{_MARK}{len(self.arguments)}"))
+        return parameter(self._arguments.setdefault(argument, f"{_MARK}{len(self._arguments)}"))
+
+    def _series(self, order: int) -> tuple[list[Scalar], dict[str, Scalar]]:
+        """Its coefficients, in names for the logarithms of a basis; and that basis, by name."""
+        variable = self.variable
+        spare = taylor.lowest(split(self._in_nats)[1], variable)[0]
+        expansions = {
+            name: taylor.expand_log(argument, variable, order + spare)
+            for argument, name in self._arguments.items()
+        }
+        leads = LogLinear.of(
+            ZERO, [(lead, parameter(name)) for name, (_, lead, _) in expansions.items()]
+        )
+        basis = {f"{_MARK}basis{j}": argument for j, (argument, _) in enumerate(leads.logs)}
+        rewritten = {}
+        for name, (power, _, tail) in expansions.items():
+            shares = ([*taylor.coefficients(weight, name), ZERO][1] for _, weight in leads.logs)
+            constant = sum((share * parameter(mark) for share, mark in zip(shares, basis)), ZERO)
+            singular = parameter(_SINGULAR) * power
+            rewritten[name] = constant + singular + taylor.polynomial(tail, parameter(variable))
+        with _poles_refused(variable):
+            return taylor.expand(substitute(self._in_nats, rewritten), variable, order), basis
+
+    def remainder(self) -> BigO | None:
+        """The size of its O terms together, if it has any."""
+        if self._unknowns.keys().isdisjoint(names_of(self._in_nats)):
+            return None
+        order = 1
+        while True:
+            for k, term in enumerate(self._series(order)[0]):
+                if not self._unknowns.keys().isdisjoint(names_of(term)):
+                    top, bottom = taylor.sides(term - substitute(term, self._unknowns), _SINGULAR)
+                    return BigO(k, len(top) - len(bottom))
+            limits.ORDER.check(order + 1)
+            order = min(2 * order, order + 16)
+
+    def expansion(self, order: int) -> Expansion:
+        """Its coefficients 0 to `order` in nats, without its O terms."""
+        series, basis = self._series(order)
+        plain, singular = [], []
+        for term in series:
+            known = substitute(term, self._unknowns)
+            rational, (weight, *weights) = _linear(known, [_SINGULAR, *basis])
+            plain.append(LogLinear.of(rational, zip(basis.values(), weights)))
+            singular.append(weight)
+        return Expansion(plain, singular, [], any(singular))
+
+
+@contextmanager
+def _poles_refused(variable: str) -> Iterator[None]:
+    try:
+        yield
+    except ZeroDivisionError:
+        raise InputError(f"it divides by zero, or has a pole at {variable} = 0") from None
 
 
 def _linear(value: Scalar, marks: list[str]) -> tuple[Scalar, list[Scalar]]:
@@ -116,44 +190,9 @@ def _linear(value: Scalar, marks: list[str]) -> tuple[Scalar, list[Scalar]]:
     return value, weights
 
 
-def coefficients(
-    tree: Syntax, variable: str, order: int, settings: Mapping[str, Scalar], signs: Signs
-) -> Coefficients:
-    """Coefficients 0..order of a claim, which must be real. `settings` replace its names."""
-    reader = _Reader(variable, settings, signs)
-    try:
-        claim = reader.value(tree)
-        spare = taylor.lowest(split(claim)[1], variable)[0]
-        expansions = {
-            name: taylor.expand_log(a, variable, order + spare)
-            for a, name in reader.arguments.items()
-        }
-        marked = LogLinear.of(
-            ZERO, [(lead, parameter(name)) for name, (_, lead, _) in expansions.items()]
-        )
-        marks = [f"{_MARK}basis{j}" for j in range(len(marked.logs))]
-        rewritten = {}
-        for name, (power, _, tail) in expansions.items():
-            shares = ([*taylor.coefficients(weight, name), ZERO][1] for _, weight in marked.logs)
-            constant = sum((share * parameter(mark) for share, mark in zip(shares, marks)), ZERO)
-            rewritten[name] = (
-                constant
-                + parameter(_SINGULAR) * power
-                + taylor.polynomial(tail, parameter(variable))
-            )
-        series = taylor.expand(substitute(claim, rewritten), variable, order)
-    except ZeroDivisionError:
-        raise InputError(f"it divides by zero, or has a pole at {variable} = 0") from None
-    if any(_UNKNOWN in names_of(term) for term in series):
-        raise InputError(f"its O term comes too soon: it is short of order {order}")
-    plain, singular = [], []
-    for term in series:
-        rational, (weight, *weights) = _linear(term, [_SINGULAR, *marks])
-        plain.append(LogLinear.of(rational, zip((a for a, _ in marked.logs), weights)))
-        singular.append(weight)
-    return Coefficients(plain, singular, [], any(singular))
-
-
-def value(tree: Syntax, signs: Signs) -> LogLinear:
-    """A claim that is one exact value."""
-    return coefficients(tree, _MARK, 0, {}, signs).plain[0]
+def value(tree: Syntax, signs: Signs, unit: Unit) -> LogLinear:
+    """A claim that is one exact value, in nats."""
+    claim = Claim(tree, _MARK, {}, signs, unit)
+    if claim.remainder() is not None:
+        raise InputError("an exact value has no O term")
+    return claim.expansion(0).plain[0]

@@ -1,13 +1,11 @@
-"""What a series asks of the engine for convergence, which needs more coefficients than it holds."""
-
-from __future__ import annotations
+"""Radii of convergence and bounds on remainders, which need more coefficients than were asked."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from flint import arb, fmpq, fmpz
+from flint import arb, fmpq
 
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_bits
@@ -17,22 +15,24 @@ from hmmsym.analyticity.proposals import growth, words
 from hmmsym.model import entries, parameters
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric.outcome import Certainty, Outcome
-from hmmsym.results.convergence import saved_decimal
-from hmmsym.results.subject import Subject
+from hmmsym.question.forms import AsRadius
+from hmmsym.question.question import Question
+from hmmsym.question.subjects import Subject
+from hmmsym.results.convergence import Convergence
+from hmmsym.results.remainder import Remainder
 from hmmsym.runtime.errors import HypothesisError, InputError, LimitError
 from hmmsym.runtime.wording import either
 from hmmsym.series import expansion
 from hmmsym.series.point import Point
-from hmmsym.typeset import decimals, exact
-from hmmsym.typeset import tree as t
-from hmmsym.typeset.document import Block, Equation, Prose
+from hmmsym.typeset import decimals
 
 _BITS = 256
+_SAMPLE_SCALES = fmpq(1), fmpq(1, 10), fmpq(4), fmpq(10), fmpq(1, 1000)
 
 
 @dataclass(frozen=True)
-class Expansion:
-    """A subject about a point. With `n`, it is the value at n symbols, which has no proof."""
+class Neighbourhood:
+    """A subject's rate near a point. With `n` it is the value at n symbols, which has no proof."""
 
     subject: Subject
     point: Point
@@ -50,6 +50,7 @@ class Expansion:
         return expansion.of_rate(self.quantity, self.point.variable, order).plain
 
     def radius(self) -> radius.Radius:
+        """The proved and the conjectured radius, held against the first exact coefficients."""
         found = radius.at_sample(self.quantity, self.point.variable, {})
         with suppress(HypothesisError, LimitError):  # not every series has exact coefficients
             order = radius.quick_order(self.quantity)
@@ -71,6 +72,7 @@ class Expansion:
         return estimate
 
     def remainder(self, order: int, x: object) -> Remainder:
+        """The proved bound on the remainder past an order, at distances up to x."""
         name = either(python="x", command="--bound")
         reach = entries.scalar(x, name)
         if not isinstance(reach, fmpq) or reach <= 0:
@@ -104,48 +106,27 @@ class Expansion:
         return outcome
 
 
-@dataclass(frozen=True)
-class Remainder:
-    """|rate − its sum to `order`| ≤ constant·t^(order + 1), at distances t up to `reach`."""
-
-    point: Point
-    order: int
-    reach: fmpq
-    constant: fmpq
-
-    @property
-    def text(self) -> str:
-        return decimals.significant(self.constant, 3)
-
-    def implies(self, saved: object) -> bool:
-        """Whether a saved constant is at least this one."""
-        constant = saved_decimal(saved)
-        return constant is not None and constant >= self.constant
-
-    def blocks(self, letter: str, step: t.Tree) -> list[Block]:
-        """For a rate called by a letter, whose series is in powers of `step`."""
-        coefficient = t.Literal(f"{letter}^(k)", f"{letter}^{{(k)}}", 2.1)
-        partial = t.Literal(
-            f"sum_{{k<={self.order}}} {coefficient.text}",
-            rf"{{\textstyle\sum_{{k \le {self.order}}}}} {coefficient.latex}",
-            4.6 + 0.4 * len(str(self.order)),
-        )
-        index, distance = t.Literal("k", "k"), exact.factored(self.point.distance)
-        terms = t.multiply([partial, t.Power(step, index)])
-        gap = t.Call("Abs", t.add([t.Literal(letter, letter), t.Negative(terms)]))
-        bound = t.multiply([t.decimal(self.text), t.power(distance, self.order + 1)])
-        trees: dict[str, t.Tree] = {
-            "range": t.Inequalities((fmpz(0), distance, _short(self.reach))),
-            "coefficient": coefficient,
-            "k": index,
-        }
-        opening = "With $coefficient$ for coefficient $k$, it is proved for $range$ that"
-        return [Prose(opening, trees), Equation(gap, bound, relation="≤")]
+def _sample(subject: Subject, variable: str) -> dict[str, fmpq]:
+    """Valid values for the other parameters: 1/5, 1/7 and so on, or a multiple of those."""
+    others = [name for name in subject.parameters if name != variable]
+    for scale in _SAMPLE_SCALES:
+        sample = {name: scale / (5 + 2 * k) for k, name in enumerate(others)}
+        with suppress(InputError):
+            subject.with_values(sample)
+            return sample
+    parameters.require_numbers(subject, but=[variable])
+    return {}
 
 
-def _short(number: fmpq) -> t.Tree:
-    """As a decimal, if it is a short one."""
-    places = 20 - decimals.magnitude(number)
-    if decimals.rounded(number, places) != number:
-        return exact.scalar(number)
-    return t.decimal(decimals.significant(number, 21, trim=True))
+def convergence(question: Question[AsRadius]) -> Convergence:
+    """With other parameters left symbolic, the radius is sought at sample values of them."""
+    subject, variable = question.subject, question.form.var
+    subject.quantity.require_finite()
+    sample = _sample(subject, variable)
+    point = Point.inside(
+        subject.quantity.substituted({**sample}), (variable,), question.form.around
+    )
+    if not sample:
+        return Convergence(question, point.side, Neighbourhood(subject, point).radius())
+    found = radius.at_sample(point.centred(subject.quantity), variable, sample)
+    return Convergence(question, point.side, found, sample)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from flint import fmpq
@@ -17,6 +16,7 @@ from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import Scalar, substitute
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
+from hmmsym.results.checks import Trial
 from hmmsym.series import enumeration, settling
 from hmmsym.series.point import Point
 from hmmsym.series.settling import Proof
@@ -25,14 +25,6 @@ from hmmsym.typeset.decimals import magnitude
 _STEPS = 30, 45  # the variable is tried at about 10 to the minus these
 _WORDS = 1100  # that a verification enumerates, or a quarter as many for each symbolic parameter
 _ORDERS = 30  # of one D_N
-
-
-@dataclass(frozen=True)
-class Trial:
-    method: str
-    passed: bool
-    through_order: int
-    detail: str
 
 
 def generic_values(quantity: Quantity, variable: str) -> dict[str, Scalar]:

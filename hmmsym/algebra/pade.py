@@ -1,25 +1,11 @@
 """Getting a number out of a truncated series. Nothing here bounds a tail."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from flint import arb, arb_mat, arb_poly, fmpq
 
-from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_bits
-from hmmsym.algebra.rational import Scalar
-from hmmsym.runtime.errors import HypothesisError, InputError
-
-
-def numbers(terms: Sequence[LogLinear], at: Mapping[str, Scalar], bits: int) -> list[arb]:
-    """Coefficients as balls, with values for the variables that they hold."""
-    try:
-        values = [term.substitute(at) if at and term.names else term for term in terms]
-    except ZeroDivisionError:
-        raise InputError("a coefficient has a pole, or the logarithm of 0, at this point") from None
-    if any(value.names for value in values):
-        raise HypothesisError("the coefficients hold the variable, so this is not a power series")
-    return [value.ball(bits) for value in values]
 
 
 def _pade(c: Sequence[arb], top: int, bottom: int, x: fmpq) -> arb:
@@ -34,7 +20,7 @@ def _pade(c: Sequence[arb], top: int, bottom: int, x: fmpq) -> arb:
     return arb_poly(above)(arb(x)) / arb_poly(below)(arb(x))
 
 
-class Terms:
+class SeriesAtPoint:
     """Σ c_k·step^k at one point. A logarithm in c_k is held at its value there."""
 
     def __init__(
@@ -60,4 +46,6 @@ class Terms:
                     value = _pade(self._coefficients(bits), order - order // 2, bottom, self.step)
                     if value.rad() < arb(2) ** (-100 - 2 * order):
                         return value
-        return Terms(lambda bits: self._coefficients(bits)[: order + 1], self.step, order).total()
+        return SeriesAtPoint(
+            lambda bits: self._coefficients(bits)[: order + 1], self.step, order
+        ).total()

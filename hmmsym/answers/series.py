@@ -1,0 +1,142 @@
+"""Answers that are series. The engines expand about 0 from above, so the point is moved there."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from hmmsym.algebra.logs import LogLinear
+from hmmsym.answers.numbers import noted
+from hmmsym.answers.series_types import DecimalSeries, Series
+from hmmsym.model import parameters
+from hmmsym.model.quantity import Quantity
+from hmmsym.numeric import closed_forms
+from hmmsym.numeric.outcome import Certainty, Goal, Method, Outcome
+from hmmsym.question.forms import AsSeries
+from hmmsym.question.question import Question
+from hmmsym.question.statistics import Estimates
+from hmmsym.results.decimal_series import LogCoefficient
+from hmmsym.results.rates import Rate, rate_from
+from hmmsym.results.truncated import Tail
+from hmmsym.runtime.errors import HmmsymError
+from hmmsym.runtime.wording import option
+from hmmsym.series import hypotheses
+from hmmsym.series.coefficients import Expansion
+from hmmsym.series.exploration import InfiniteSumError
+from hmmsym.series.hypotheses import NoForgettingError
+from hmmsym.series.point import Point
+
+_TRIAL = Goal(places=3, quick=2.0)  # to which decimals are tried, before a refusal advises them
+
+
+class _Centred:
+    """A question about a series, with its quantity as a function of the distance from the point."""
+
+    def __init__(self, question: Question[AsSeries]) -> None:
+        self.question, self.form = question, question.form
+        self.point = Point.inside(question.subject.quantity, self.form.var, self.form.around)
+        self.quantity: Quantity = self.point.centred(question.subject.quantity)
+        self.variable = self.point.variable
+
+    def exact(self) -> Expansion:
+        form = self.form
+        return self.question.statistic.series(self.quantity, self.variable, form.order, form.n)
+
+    def estimates(self, order: int, goal: Goal) -> Estimates:
+        form = replace(self.form, order=order)
+        return self.question.statistic.estimated_series(self.quantity, self.variable, form, goal)
+
+    def remark(self, found: Expansion | None) -> str:
+        """A sentence, if the limit that the series has at the point may not be the rate there."""
+        point, forgets = self.point, found is None or found.forgets
+        if self.form.n or (forgets and not hypotheses.may_jump(self.quantity, self.variable)):
+            return ""
+        limit = f"This is the limit from {point.side_text}"
+        if found is None or (there := closed_forms.at_zero(self.quantity, self.variable)) is None:
+            return f"{limit}. The rate at {point} itself may differ, or depend on a start."
+        if there.value == (None if found.logs[0] else found.plain[0]):
+            return ""
+        return f"{limit}. It differs from the rate at {point} itself."
+
+    def advice(self, first: int) -> str:
+        """How to get decimals from the order `first` on, if that can be seen to work."""
+        if self.point.several:
+            return ""
+        if free := [name for name in self.quantity.parameters if name != self.variable]:
+            return f" Decimals need {option('digits')}, and a number for {', '.join(free)}."
+        if hypotheses.keeps_support(self.quantity, self.variable):  # every order is as easy
+            first = self.form.order
+        reached = None
+        with suppress(HmmsymError):
+            for order in range(first, self.form.order + 1):
+                self.estimates(order, _TRIAL)
+                reached = order
+        if reached is None:
+            return ""
+        extent = "" if reached == self.form.order else f" to order {reached} at least"
+        return f" For decimals{extent}, give {option('digits')}."
+
+
+def _tail(found: Expansion) -> Tail:
+    return Tail.LOGARITHMIC if found.logarithmic else Tail.PLAIN
+
+
+def _exact(centred: _Centred) -> Series:
+    point = centred.point
+    try:
+        found = centred.exact()
+    except InfiniteSumError as error:
+        raise InfiniteSumError(f"about {point}, {error}.{centred.advice(error.first)}") from None
+    except NoForgettingError as error:
+        raise NoForgettingError(f"about {point}, {error}") from None
+    terms, facts = point.restored(found)
+    return Series(centred.question, point, centred.remark(found), _tail(found), terms, facts)
+
+
+def _exact_if_finite(centred: _Centred) -> Expansion | None:
+    """The exact coefficients, unless they are infinite sums or the caller wants the operator."""
+    if centred.form.method == "operator" and centred.form.n is None:
+        return None
+    try:
+        return centred.exact()
+    except InfiniteSumError:
+        if centred.form.method == "exact":
+            raise
+        return None
+
+
+def _rounded(value: LogLinear) -> Outcome:
+    """A decimal of an exact value. It keeps its significant digits, however small it is."""
+    return replace(Outcome.exactly(value, Method.ROUNDED), certainty=Certainty.CERTIFIED)
+
+
+def _coefficient(centred: _Centred, k: int, a: Outcome, b: Outcome) -> Rate | LogCoefficient:
+    """a + b·log ε as a coefficient in the caller's own variable."""
+    question, point = centred.question, centred.point
+
+    def part(name: str, value: Outcome) -> Rate:
+        asked = question.with_details(coefficient=k, part=name)
+        signed = value if point.side**k > 0 else -value
+        return rate_from(asked, signed, Goal.of(centred.form.digits), asked.coefficient_symbol(k))
+
+    constant, logarithm = part("constant", a), part("logarithm", b)
+    return LogCoefficient(constant, logarithm, point.distance) if logarithm else constant
+
+
+def _decimal(centred: _Centred) -> DecimalSeries:
+    """Exact coefficients, rounded, wherever they can be had; and otherwise estimates."""
+    if found := _exact_if_finite(centred):
+        pairs = [(_rounded(a), _rounded(LogLinear(b))) for a, b in zip(found.plain, found.logs)]
+        tail = _tail(found)
+    else:
+        pairs = centred.estimates(centred.form.order, Goal.of(centred.form.digits))
+        analytic = hypotheses.keeps_support(centred.quantity, centred.variable)
+        tail = Tail.PLAIN if analytic else Tail.UNKNOWN
+    terms = [_coefficient(centred, k, a, b) for k, (a, b) in enumerate(pairs)]
+    decimals = DecimalSeries(centred.question, centred.point, centred.remark(found), tail, terms)
+    return noted(decimals, centred.form.digits)
+
+
+def series(question: Question[AsSeries]) -> Series | DecimalSeries:
+    if not question.form.in_decimals:
+        return _exact(_Centred(question))
+    parameters.require_numbers(question.subject, but=question.form.var)
+    return _decimal(_Centred(question))

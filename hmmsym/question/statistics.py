@@ -1,0 +1,280 @@
+"""The second axis of a question: what is taken of the subject's log-likelihood.
+
+A statistic has a method for each form that it can take: `number`, `series`, `estimated_series` or
+`finite`. Each calls an engine. The methods that it leaves out refuse, with the reason.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, NamedTuple, NoReturn
+
+from flint import arb, fmpq
+
+from hmmsym.algebra.precision import working_precision
+from hmmsym.model.parameters import require_numbers
+from hmmsym.model.quantity import Infinite, Quantity
+from hmmsym.numeric import closed_forms, rates, reference
+from hmmsym.numeric.estimates import interior, sampling, variance
+from hmmsym.numeric.moments import likelihood, renyi
+from hmmsym.numeric.outcome import Goal, Method, Outcome
+from hmmsym.question import options as o
+from hmmsym.question.forms import AsNumber, AsSeries, AtLength, Form
+from hmmsym.question.subjects import CROSS_ENTROPY, DIVERGENCE, ENTROPY, Kind, Subject
+from hmmsym.runtime import limits
+from hmmsym.runtime.errors import HypothesisError, InputError
+from hmmsym.runtime.wording import option
+from hmmsym.series import enumeration, expansion, hypotheses, infinite_sums
+from hmmsym.series.coefficients import Expansion
+from hmmsym.series.exploration import InfiniteSumError
+from hmmsym.series.hypotheses import NoForgettingError
+from hmmsym.typeset.tree import Literal
+
+Estimates = list[tuple[Outcome, Outcome]]  # a_k and b_k, for each order k
+_DISJOINT = Infinite("P and Q share no long word")
+
+
+class Optimum(NamedTuple):
+    """The greatest value over the orders α, and an order that attains it."""
+
+    value: Outcome | Infinite
+    alpha: fmpq
+
+
+def decorated(letter: str, below: object = None, above: object = None) -> Literal:
+    """D_N^(k), for our own letters and numbers."""
+    plain, code, extents = letter, letter, [0.0]
+    if below is not None:
+        plain, code = f"{plain}_{below}", f"{code}_{{{below}}}"
+        extents.append(0.6 * len(str(below)))
+    if above is not None:
+        plain, code = f"{plain}^({above})", f"{code}^{{({above})}}"
+        extents.append(0.4 * len(str(above)) + 0.65)
+    return Literal(plain, code, 0.95 + max(extents))
+
+
+@dataclass(frozen=True)
+class Statistic(o.Options):
+    """A subclass has its options as fields, and sets those of these constants that differ."""
+
+    command: ClassVar[str]  # what a saved number of it is called
+    noun: ClassVar[str]  # what messages call it
+    kinds: ClassVar[tuple[Kind, ...] | None] = None  # the subjects that have it, if not all do
+    dimension: ClassVar[int] = 1  # the power of the unit: 0 for a moment, 2 for a variance
+    has_methods: ClassVar[bool] = False  # whether the caller may name the method
+
+    def symbol(self, kind: Kind, n: int | None) -> Literal:
+        """What an equation calls it: per symbol in the long run, or on n symbols."""
+        return decorated(kind.letter, n)
+
+    @property
+    def caveat(self) -> str:
+        """What a reader must be told beside its value."""
+        return ""
+
+    def number(self, subject: Subject, form: AsNumber) -> Outcome | Infinite | Optimum:
+        self.refuse(AsNumber)
+
+    def series(self, quantity: Quantity, variable: str, order: int, n: int | None) -> Expansion:
+        """The exact coefficients about 0, from above."""
+        self.refuse(AsSeries)
+
+    def estimated_series(
+        self, quantity: Quantity, variable: str, form: AsSeries, goal: Goal
+    ) -> Estimates:
+        """Those coefficients as decimals, where they have no exact form."""
+        self.refuse(AsSeries)
+
+    def finite(self, sites: Sequence[Quantity]) -> enumeration.OnWords:
+        self.refuse(AtLength)
+
+    def refuse(self, form: type[Form]) -> NoReturn:
+        raise HypothesisError(f"there is no {form.noun} for the {self.noun}")
+
+
+@dataclass(frozen=True)
+class Expectation(Statistic):
+    """The mean: the entropy, divergence or information itself."""
+
+    command, noun, has_methods = "rate", "rate", True
+
+    def number(self, subject: Subject, form: AsNumber) -> Outcome | Infinite:
+        if form.n is not None:
+            return reference.value(subject.quantity, form.n, form.goal)
+        infinite = subject.quantity.infinite()
+        return infinite or rates.rate(subject.quantity, form.goal, form.method, form.seed)
+
+    def series(self, quantity: Quantity, variable: str, order: int, n: int | None) -> Expansion:
+        """By the skeleton. Where its hypotheses fail, a rate's closed form is expanded instead."""
+        if n is not None:
+            return expansion.of_conditional(quantity, variable, order, n)
+        try:
+            return expansion.of_rate(quantity, variable, order)
+        except (InfiniteSumError, NoForgettingError):
+            if (closed := closed_forms.rate(quantity)) is None:
+                raise
+            return expansion.of_closed_form(closed, quantity, variable, order)
+
+    def estimated_series(
+        self, quantity: Quantity, variable: str, form: AsSeries, goal: Goal
+    ) -> Estimates:
+        """By the operator where no entry vanishes, and otherwise by cutting the infinite sums."""
+        quantity.require_finite()
+        if form.method == "operator" or hypotheses.keeps_support(quantity, variable):
+            zero = Outcome.estimated(arb(0), Method.OPERATOR_TWICE)
+            return [(a, zero) for a in interior.series(quantity, variable, form.order, goal)]
+        with working_precision(goal.places):
+            balls = infinite_sums.series(
+                quantity, variable, form.order, goal.tolerance, goal.seconds
+            )
+        return [
+            (Outcome.estimated(a, Method.CUT_SUMS), Outcome.estimated(b, Method.CUT_SUMS))
+            for a, b in balls
+        ]
+
+    def finite(self, sites: Sequence[Quantity]) -> enumeration.OnWords:
+        return enumeration.finite(sites)
+
+
+@dataclass(frozen=True)
+class Variance(Statistic):
+    """The variance per symbol of what the rate is the mean of."""
+
+    command, noun, dimension = "variance", "variance", 2
+
+    def symbol(self, kind: Kind, n: int | None) -> Literal:
+        return Literal("variance", r"\sigma^2")
+
+    def number(self, subject: Subject, form: AsNumber) -> Outcome:
+        require_numbers(subject)
+        density = subject.density
+        if len(density.sources) > 1:
+            raise HypothesisError(
+                f"the {subject.kind} is a mean under several sources, and so has no variance"
+            )
+        if infinite := density.infinite():
+            raise HypothesisError(f"the variance is not finite: {infinite.reason}")
+        return variance.per_symbol(density, form.goal)
+
+
+@dataclass(frozen=True)
+class Renyi(Statistic):
+    """The Rényi entropy or divergence of the order α, which at α = 1 is the mean."""
+
+    command, noun, kinds = "rate", "Rényi rate", (ENTROPY, DIVERGENCE)
+    alpha: o.Exponent
+
+    def symbol(self, kind: Kind, n: int | None) -> Literal:
+        return decorated(kind.letter, None if self.alpha == 1 else self.alpha)
+
+    def number(self, subject: Subject, form: AsNumber) -> Outcome | Infinite:
+        scorer = None if subject.kind == ENTROPY else subject.q
+        if self.alpha < 0 or (self.alpha == 0 and scorer is not None):
+            raise InputError(f"{option('alpha')} must be positive, or 0 for an entropy")
+        if self.alpha == 1:
+            return Expectation().number(subject, form)
+        if self.alpha > 1 and (infinite := subject.quantity.infinite()):
+            return infinite
+        return renyi.rate(subject.p, scorer, self.alpha, form.goal) or _DISJOINT
+
+
+@dataclass(frozen=True)
+class Chernoff(Statistic):
+    """The greatest (1 − α)·D_α over 0 < α < 1."""
+
+    command, noun, kinds = "chernoff", "Chernoff information", (DIVERGENCE,)
+
+    def symbol(self, kind: Kind, n: int | None) -> Literal:
+        return Literal("Chernoff", r"C_{\text{Chernoff}}", 4.0)
+
+    def number(self, subject: Subject, form: AsNumber) -> Optimum:
+        outcome, alpha = renyi.chernoff(subject.p, subject.q, form.goal)
+        return Optimum(outcome or _DISJOINT, alpha)
+
+
+@dataclass(frozen=True)
+class Lyapunov(Statistic):
+    """The growth rate of products of Q's matrices, which is minus the cross entropy."""
+
+    command, noun, kinds, has_methods = "lyapunov", "Lyapunov exponent", (CROSS_ENTROPY,), True
+
+    def symbol(self, kind: Kind, n: int | None) -> Literal:
+        return Literal("gamma", r"\gamma")
+
+    def number(self, subject: Subject, form: AsNumber) -> Outcome:
+        found = Expectation().number(subject, form)
+        if isinstance(found, Infinite):
+            raise HypothesisError(f"the exponent is -oo: {found.reason}")
+        return -found
+
+
+@dataclass(frozen=True)
+class PlainSample(Statistic):
+    """Juang and Rabiner's mean of log(P/Q) per symbol, over `chains` words of one `length`."""
+
+    command, noun, kinds = "juang-rabiner", "estimate of Juang and Rabiner", (DIVERGENCE,)
+    length: Annotated[int, o.whole(1)]
+    chains: Annotated[int, o.whole(2)]
+
+    def number(self, subject: Subject, form: AsNumber) -> Outcome | Infinite:
+        require_numbers(subject)
+        return subject.quantity.infinite() or sampling.juang_rabiner(
+            subject.p, subject.q, self.length, self.chains, form.seed
+        )
+
+
+@dataclass(frozen=True)
+class LikelihoodMoment(Statistic):
+    """E_P[Q^power] on n symbols, or in the long run its growth rate ρ (Karan 2.16)."""
+
+    command, noun, kinds, dimension = "moments", "moment", (CROSS_ENTROPY,), 0
+    power: o.Exponent
+
+    def symbol(self, kind: Kind, n: int | None) -> Literal:
+        if n is None:
+            return Literal(f"rho({self.power})", rf"\rho({self.power})")
+        return Literal(f"M({self.power}, {n})", f"M({self.power},{n})")
+
+    def number(self, subject: Subject, form: AsNumber) -> Outcome | Infinite:
+        infinite = subject.quantity.infinite() if self.power < 0 else None
+        if infinite and (form.n is None or len(infinite.witness or ()) <= form.n):
+            return infinite
+        if form.n is None:
+            return likelihood.growth_rate(subject.p, subject.q, self.power, form.goal)
+        return likelihood.on_words(subject.p, subject.q, self.power, form.n, form.goal)
+
+
+@dataclass(frozen=True)
+class Amplitude(Statistic):
+    """The A in M(power, T) ≈ A·ρ^(T−1) (Karan 2.23)."""
+
+    command, noun, kinds, dimension = "amplitude", "amplitude of a moment", (CROSS_ENTROPY,), 0
+    power: o.Exponent
+
+    def symbol(self, kind: Kind, n: int | None) -> Literal:
+        return Literal("A", "A")
+
+    def number(self, subject: Subject, form: AsNumber) -> Outcome:
+        power = limits.whole("k", int(self.power) if self.power.q == 1 else self.power, 1)
+        return likelihood.amplitude(subject.p, subject.q, power)
+
+
+@dataclass(frozen=True)
+class Streit(Statistic):
+    """Karan's (4.4), which at T = 1 is Streit's formula. It approximates the rate."""
+
+    command, noun, kinds = "streit", "formula of Streit", (CROSS_ENTROPY, DIVERGENCE)
+    T: o.Rational
+
+    def symbol(self, kind: Kind, n: int | None) -> Literal:
+        return Literal("Streit", r"\text{Streit}") if self.T == 1 else Literal("S", "S")
+
+    @property
+    def caveat(self) -> str:
+        formula = "Streit's formula" if self.T == 1 else f"(4.4) at T = {self.T}"
+        return f", for {formula}, which is not the rate"
+
+    def number(self, subject: Subject, form: AsNumber) -> Outcome:
+        if self.T < 1:
+            raise InputError("`T` must be at least 1")
+        outcome = likelihood.streit_value(subject.quantity, self.T, form.goal)
+        return -outcome if subject.kind == CROSS_ENTROPY else outcome  # Karan states E log Q
