@@ -10,7 +10,7 @@ from hmmsym.analyticity.proofs import remainder
 from hmmsym.analyticity.proofs.remainder import Disc
 from hmmsym.model.quantity import Quantity
 
-Coefficients = Callable[[int], Sequence[LogLinear]]  # the exact ones, from order 0 to an order
+ExactCoefficients = Callable[[int], Sequence[LogLinear]]  # the exact ones, from order 0 to an order
 # Shares of the bound that Cauchy's tail may have: where coefficients are cheap, and where not.
 _SHARP, _FAIR = fmpq(1, 50), fmpq(1, 2)
 _FEWEST, _MOST = 3, 20  # coefficients past the order
@@ -18,7 +18,7 @@ _BITS = 128
 
 
 def remainder_constant(
-    quantity: Quantity, disc: Disc, coefficients: Coefficients, order: int, x: fmpq
+    quantity: Quantity, disc: Disc, coefficients: ExactCoefficients, order: int, x: fmpq
 ) -> fmpq:
     """C in nats, with |rate − its sum to `order`| ≤ C·t^(order + 1) for 0 ≤ t ≤ x."""
     cheap, known = radius.quick_order(quantity) * 3 // 2, order + _FEWEST

@@ -1,18 +1,17 @@
 """The widest disc that can be proved: a search in floats, and then one proof in balls."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 from flint import fmpq
 
 from hmmsym.analyticity.proofs import circle
-from hmmsym.analyticity.proofs.circle import Check, Unproved
+from hmmsym.analyticity.proofs.circle import Condition, Unproved
 from hmmsym.analyticity.proofs.problem import Problem, problems
 from hmmsym.analyticity.proofs.remainder import Disc
 from hmmsym.analyticity.proposals.regions import Proposer
 from hmmsym.model.quantity import Quantity, Term
+from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
-from hmmsym.runtime.limits import Limit
 from hmmsym.runtime.progress import track
 from hmmsym.typeset import decimals
 
@@ -23,10 +22,9 @@ _DEEPEST, _MOST_ARCS, _FEWEST_ARCS = 4, 64, 24
 # Products of balls in the proof for one term: what is usually spent, and what may be spent on
 # deeper suffixes where the shallow ones prove nothing.
 _USUAL_WORK, _PATIENT_WORK = 8e5, 4e6
-_WORK = Limit("products of balls in the proof of a radius", 3e7, "Use fewer states or symbols.")
 
 
-def _work_per_arc(term: Term | Problem, edges: int) -> int:
+def _work_per_arc(term: Term, edges: int) -> int:
     return edges * (4 * max(term.source.states, term.scorer.states) ** 3 + 60)
 
 
@@ -35,7 +33,7 @@ def _proposer(problem: Problem) -> Proposer:
     symbols = problem.source.alphabet_size
     for depth in range(1, _DEEPEST + 1):
         graph = problem.suffixes(depth)
-        work = _work_per_arc(problem, len(graph.sources))
+        work = _work_per_arc(problem.term, len(graph.sources))
         arcs = min(max(int(_USUAL_WORK / 2 / work), _FEWEST_ARCS), _MOST_ARCS)
         proposer = Proposer(problem, graph, arcs)
         deeper = _FEWEST_ARCS * symbols * work
@@ -44,7 +42,7 @@ def _proposer(problem: Problem) -> Proposer:
     return proposer
 
 
-def _obstacle(proposer: Proposer, radius: float) -> Check | None:
+def _obstacle(proposer: Proposer, radius: float) -> Condition | None:
     try:
         proposer.guess(fmpq(*radius.as_integer_ratio()))
     except Unproved as failure:
@@ -52,7 +50,7 @@ def _obstacle(proposer: Proposer, radius: float) -> Check | None:
     return None
 
 
-def _refusal(check: Check, variable: str) -> HypothesisError:
+def _refusal(check: Condition, variable: str) -> HypothesisError:
     return HypothesisError(
         f"no radius was proved: however small {variable} is, {check}. The proof needs a Q that, "
         f"at {variable} = 0, soon forgets its start and gives each next symbol a positive "
@@ -83,24 +81,22 @@ def proved_radius(disc: Disc) -> fmpq:
     return _rounded_down(disc.radius * fmpq(999, 1000), digits=3)
 
 
-def _proved(proposers: Sequence[Proposer], radius: fmpq) -> Disc:
-    guesses = ((proposer.problem, proposer.guess(radius)) for proposer in proposers)
-    return Disc(radius, [circle.prove(problem, radius, guess) for problem, guess in guesses])
-
-
 @lru_cache(maxsize=16)
 def widest_disc(quantity: Quantity, variable: str) -> Disc:
     """For a quantity in one variable. Raises HypothesisError if no disc is proved."""
     for term in quantity:
-        _WORK.check(_FEWEST_ARCS * _work_per_arc(term, term.source.alphabet_size**2))
-    proposers = [_proposer(problem) for problem in problems(quantity, variable)]
+        limits.RADIUS_WORK.check(_FEWEST_ARCS * _work_per_arc(term, term.source.alphabet_size**2))
+    terms = problems(quantity, variable)
+    proposers = list(map(_proposer, terms))
     radius = WIDEST
     for proposer in proposers:
         radius = _widest(proposer, radius)
     for share in _RETREATS:
         try:
-            tried = fmpq(*(radius * share).as_integer_ratio())
-            return _proved(proposers, _rounded_down(tried, digits=6))
+            r = _rounded_down(fmpq(*(radius * share).as_integer_ratio()), digits=6)
+            return Disc(
+                r, [circle.prove(term, r, by.guess(r)) for term, by in zip(terms, proposers)]
+            )
         except Unproved as failure:
             check = failure.check
     raise _refusal(check, variable)

@@ -12,8 +12,9 @@ from hmmsym.algebra.logs import LogLinear
 from hmmsym.analyticity import discs
 from hmmsym.analyticity.proofs.problem import Word
 from hmmsym.analyticity.proposals import algebraic, growth, singularities
-from hmmsym.analyticity.proposals.algebraic import RealRoot, Sample, Surd
+from hmmsym.analyticity.proposals.algebraic import RealRoot, SampleValues, Surd
 from hmmsym.analyticity.proposals.singularities import Cause, Singularity
+from hmmsym.model import reduction
 from hmmsym.model.quantity import Quantity
 
 _CLEARLY_NEARER = 0.85  # than the conjecture, for the growth of the coefficients to overrule it
@@ -67,19 +68,17 @@ def quick_order(quantity: Quantity) -> int:
     return min(_QUICK_ORDERS.get(term.scorer.states, _LEAST_ORDER) for term in quantity)
 
 
-def _conjecture(found: Singularity, quantity: Quantity, sample: Sample) -> Conjecture:
-    sampled = found.problem.source, found.problem.scorer
-    term = next(
-        term
-        for term, at_sample in zip(quantity, quantity.substituted(dict(sample)))
-        if (at_sample.source, at_sample.scorer) == sampled
-    )
-    exact = algebraic.exact_radius(found, term, sample)
+def _conjecture(found: Singularity, quantity: Quantity, sample: SampleValues) -> Conjecture:
+    """The singularity, with its exact distance if one of the symbolic terms gives that."""
+    symbolic = reduction.simplified(quantity)
+    sampled = symbolic.substituted(dict(sample)).mapped(reduction.reduced)
+    term = next((a for a, b in zip(symbolic, sampled) if b[1:] == found.problem.term[1:]), None)
+    exact = term and algebraic.exact_radius(found, term, sample)
     distance, number = (exact.value, exact.number) if exact else (abs(found.location), None)
     return Conjecture(distance, found.location, found.cause, found.period, found.then, number)
 
 
-def at_sample(quantity: Quantity, variable: str, sample: Sample) -> Radius:
+def at_sample(quantity: Quantity, variable: str, sample: SampleValues) -> Radius:
     """With numbers for the other parameters. Only the exact conjecture keeps them as symbols."""
     disc = discs.widest_disc(quantity.substituted(dict(sample)), variable)
     problems = [term.problem for term in disc.terms]

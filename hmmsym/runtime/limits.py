@@ -67,6 +67,10 @@ SERIES_TERMS = Limit("terms in a symbolic coefficient", 3e5, *_LOWER_ORDER)
 SKELETON = Limit("nodes in the skeleton of a series", 2e5, "Lower `order`.", "Lower --order.")
 FORMULA_ORDER = Limit("orders in a closed form", 7, "A series of given models reaches far higher.")
 SUPPORTS = Limit("sets of states in the search for an impossible word", 2e5)
+RADIUS_WORK = Limit(
+    "products of balls in the proof of a radius", 3e7, "Use fewer states or symbols."
+)
+ZERO_SEARCH = Limit("words in the search for a zero of a probability", 1024)
 RATE_SECONDS = Limit("seconds of estimated work on one rate", 400)
 MOMENT_ROWS = Limit("rows in a moment matrix", 3e3, "Lower the power.")
 MOMENT_BITS = Limit(

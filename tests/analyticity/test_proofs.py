@@ -12,9 +12,9 @@ import hmmsym as hs
 from hmmsym.algebra.precision import working_bits
 from hmmsym.analyticity import discs
 from hmmsym.analyticity.proofs import circle, remainder
-from hmmsym.analyticity.proofs.circle import Check, Unproved
-from hmmsym.analyticity.proofs.problem import problems
-from hmmsym.analyticity.proofs.steps import Steps
+from hmmsym.analyticity.proofs.circle import Condition, Unproved
+from hmmsym.analyticity.proofs.problem import evaluated, in_mass_coordinates, problems
+from hmmsym.analyticity.proofs.steps import FramedSteps
 from hmmsym.analyticity.proposals.regions import Proposer, on_arcs
 from hmmsym.analyticity.proposals.singularities import in_floats
 from hmmsym.model.quantity import Quantity
@@ -43,19 +43,21 @@ class Case:
     def __init__(self, p, q, radius):
         self.problem, self.radius = problem_of(p, q), radius
         self.guess = guessed(self.problem, radius)
-        self.graph = self.guess.graph
+        self.graph = self.problem.suffixes(1)
         self.bounds = circle.prove(self.problem, radius, self.guess)
         self.frames = circle.frames_of(self.guess.centres, self.guess.axes)
         self.inverses = np.linalg.inv(self.frames)
         scores = on_arcs(self.problem.scores, radius, ARCS)
-        self.images = Steps.of(self.graph, scores, self.frames, self.inverses).over(
+        self.images = FramedSteps.of(self.graph, scores, self.frames, self.inverses).over(
             self.guess.radii
         )
 
     def true_steps(self, rng):
         """D, z' and F at [edge, arc], from an end of each arc and the rim of each region."""
         angles = np.pi * (np.arange(ARCS) + rng.integers(2, size=ARCS)) / ARCS
-        scores, _ = in_floats(self.problem.scores).at(float(self.radius) * np.exp(1j * angles))
+        scores, _ = evaluated(
+            in_floats(self.problem.scores), float(self.radius) * np.exp(1j * angles)
+        )
         graph = self.graph
         matrices = scores.swapaxes(0, 1)[graph.symbols]
         matrices = self.frames[graph.sources] @ matrices @ self.inverses[graph.targets]
@@ -112,7 +114,7 @@ def test_a_step_allows_for_any_matrix_within_its_bend():
     bent = replace(straight, bend=straight.bend + 0.1)
     moved = replace(straight, value=straight.value + 0.1)
     allowed, actual = (
-        Steps.of(guess.graph, m, frames, np.linalg.inv(frames)) for m in (bent, moved)
+        FramedSteps.of(problem.suffixes(1), m, frames, np.linalg.inv(frames)) for m in (bent, moved)
     )
     assert (actual.moduli <= allowed.moduli + 1e-12).all()
     assert (abs(actual.prediction - allowed.prediction) <= allowed.wobble + 1e-12).all()
@@ -123,29 +125,71 @@ def test_a_pole_of_the_stationary_law_is_refused():
     problem = problem_of(p, hs.iid(["1/3", "2/3"]))  # the rate has a pole at −1/10
     guess = guessed(problem, fmpq(1, 20))
     assert circle.prove(problem, fmpq(1, 20), guess)
-    assert failed_check(problem, fmpq(1, 5), guess) is Check.POLES
+    assert failed_check(problem, fmpq(1, 5), guess) is Condition.POLES
+
+
+@pytest.mark.parametrize("curved", ["source", "scorer"])
+def test_a_pole_of_an_entry_is_refused(curved):
+    """It lies inside the circle, and is so weak that nothing on the circle shows it."""
+    chance = "1/3 + epsilon/(1 + 100*epsilon)/10**9"
+    models = {"source": hs.iid([0.3, 0.7]), "scorer": hs.iid([0.4, 0.6])}
+    models[curved] = hs.iid([chance, f"1 - ({chance})"])
+    problem = problem_of(*models.values())
+    guess = guessed(problem, fmpq(1, 200))
+    assert circle.prove(problem, fmpq(1, 200), guess)
+    assert failed_check(problem, fmpq(1, 10), guess) is Condition.POLES
+
+
+def test_a_term_that_occurs_twice_has_twice_the_bounds():
+    problem, radius = problem_of(BSC), fmpq(1, 125)
+    twice = replace(problem, term=problem.term._replace(sign=-2))
+    one, two = (circle.prove(term, radius, guessed(problem, radius)) for term in (problem, twice))
+    assert (two.head, two.drift) == (2 * one.head, 2 * one.drift)
+    heads = (remainder.head_coefficients(remainder.Disc(radius, [b]), 1, 60)[1] for b in (one, two))
+    assert (2 * next(heads) + next(heads)).contains(0)
+
+
+@pytest.mark.parametrize("field", ["centres", "axes", "radii", "influence"])
+@pytest.mark.parametrize("factor", [0, -1, 0.5, 1.001, 3, np.nan])
+def test_a_corrupted_guess_is_refused_or_still_bounds_the_rate(field, factor):
+    problem, radius, x = problem_of(BSC), fmpq(1, 125), fmpq(1, 250)
+    guess = guessed(problem, radius)
+    try:
+        bounds = circle.prove(
+            problem, radius, replace(guess, **{field: getattr(guess, field) * factor})
+        )
+    except Unproved:
+        return
+    known = [term.ball(200) for term in hs.entropy_series(BSC, 1).terms]
+    assert remainder.value(remainder.Disc(radius, [bounds]), known, x, 200).contains(BSC_RATE)
+
+
+def test_a_proposal_cannot_change_the_problem():
+    problem = problem_of(BSC)
+    arrays = *problem.weights, *problem.law, *problem.scores, problem.start
+    assert not any(array.flags.writeable for array in arrays)
 
 
 def test_a_start_outside_its_region_is_refused():
     problem, radius = problem_of(BSC), fmpq(1, 125)
-    elsewhere = replace(problem, start=np.array([fmpq(1), fmpq(-3)]))
-    assert failed_check(elsewhere, radius, guessed(problem, radius)) is Check.START
+    elsewhere = replace(problem, start=np.array([fmpq(-3), fmpq(4)]))
+    assert failed_check(elsewhere, radius, guessed(problem, radius)) is Condition.START
 
 
 @pytest.mark.parametrize("radius", [fmpq(1, 2), fmpq(4, 5)])
 def test_a_prediction_that_vanishes_on_or_inside_the_circle_is_refused(radius):
     problem = problem_of(hs.iid(["1/2 + epsilon", "1/2 - epsilon"]))
-    assert failed_check(problem, radius, guessed(problem, fmpq(3, 10))) is Check.PREDICTIONS
+    assert failed_check(problem, radius, guessed(problem, fmpq(3, 10))) is Condition.PREDICTIONS
 
 
 def test_regions_that_are_not_invariant_are_refused(case):
     shrunk = replace(case.guess, radii=case.guess.radii * 0.9)
-    assert failed_check(case.problem, case.radius, shrunk) is Check.INVARIANCE
+    assert failed_check(case.problem, case.radius, shrunk) is Condition.INVARIANCE
 
 
 def test_an_influence_that_is_too_small_is_refused(case):
     shrunk = replace(case.guess, influence=case.guess.influence * 0.9)
-    assert failed_check(case.problem, case.radius, shrunk) is Check.CONTRACTION
+    assert failed_check(case.problem, case.radius, shrunk) is Condition.CONTRACTION
     negated = replace(case.guess, influence=-case.guess.influence)
     assert circle.prove(case.problem, case.radius, negated).drift == case.bounds.drift
 
@@ -182,9 +226,14 @@ def test_head_and_drift_bound_the_true_costs_at_complex_points(case):
     problem = case.problem
     points = float(case.radius) * np.exp(1j * np.linspace(0, 2 * np.pi, 15))
     (weights, _), (scores, _), (p, _) = (
-        in_floats(part).at(points) for part in (problem.weights, problem.scores, problem.law)
+        evaluated(in_floats(part), points)
+        for part in (problem.weights, problem.scores, problem.law)
     )
-    p, q, costs = p[:, None], np.tile(problem.start.astype(float), (len(points), 1, 1)), []
+    p, q, costs = (
+        p[:, None],
+        np.tile(in_mass_coordinates(problem.start).astype(float), (len(points), 1, 1)),
+        [],
+    )
     for _ in range(7):  # vectors are at [point, word, state]
         p_next, q_next = (
             np.einsum("nwi,nyij->nwyj", *pair) for pair in ((p, weights), (q, scores))
@@ -209,14 +258,16 @@ def test_a_start_that_q_may_never_forget_is_refused():
 
 def test_the_constant_start_keeps_a_state_that_is_rare_at_0():
     q = hs.HMM([[1, 0], [0, 1]], [["1/9", "8/9"], ["1/2", "1/2"]], ["1 - epsilon", "epsilon"])
-    mass, first_state = problem_of(example("coin"), q).start
-    assert 0 < first_state < mass
+    assert all(problem_of(example("coin"), q).start > 0)
 
 
 def true_ball(model, x):
     rate = hs.entropy_rate(model.subs(epsilon=str(x)), digits=40)
     with working_bits(200):
         return arb(rate.digits.value) + arb(0, 1) * rate.digits.error
+
+
+BSC_RATE = true_ball(BSC, fmpq(1, 250))
 
 
 @pytest.mark.parametrize(
@@ -234,7 +285,7 @@ def test_each_tail_is_needed(model, share):
 
 
 def test_cauchys_estimate_is_the_whole_geometric_tail():
-    disc = remainder.Disc(fmpq(2), [circle.Bounds(None, 1, head=fmpq(3), drift=fmpq(5))] * 2)
+    disc = remainder.Disc(fmpq(2), [circle.TermBounds(None, 1, head=fmpq(3), drift=fmpq(5))] * 2)
     tail = sum(0.9**j for j in range(5, 1000))
     assert float(disc.head_past(4, fmpq(-9, 5))) == pytest.approx(6 * tail)
     assert float(disc.drift_past(4, fmpq(9, 5))) == pytest.approx(10 * tail)

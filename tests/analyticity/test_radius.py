@@ -105,7 +105,7 @@ FAMILIES = {
     "edges": lambda: [family("edges", 3)],
     "given starts": lambda: [
         example("p-snr").with_start([1, 0]),
-        example("q-snr").with_start([0, 1]),
+        example("q-snr").with_start([0.1, 0.9]),
     ],
     "erasures": lambda: [erased([[0.7, 0.3], [0.4, 0.6]]), erased([[0.5, 0.5], [0.2, 0.8]])],
 }

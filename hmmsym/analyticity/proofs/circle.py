@@ -22,14 +22,15 @@ from flint import acb, acb_mat, arb, fmpq
 
 from hmmsym.algebra.arrays import Array, each, filled, from_flint, to_flint
 from hmmsym.algebra.precision import working_bits
-from hmmsym.analyticity.proofs.problem import Problem, Rational, Suffixes
-from hmmsym.analyticity.proofs.steps import Images, Influence, OnArcs, Steps
+from hmmsym.algebra.taylor import Ratio
+from hmmsym.analyticity.proofs.problem import Problem, SuffixGraph, evaluated, in_mass_coordinates
+from hmmsym.analyticity.proofs.steps import FramedSteps, Images, Influence, OnArcs
 from hmmsym.typeset.decimals import rational
 
 BITS = 64
 
 
-class Check(StrEnum):
+class Condition(StrEnum):
     POLES = "an entry or P's stationary law has a pole"
     START = "Q's start is outside its region"
     PREDICTIONS = "a prediction of Q may vanish"
@@ -38,7 +39,7 @@ class Check(StrEnum):
 
 
 class Unproved(Exception):
-    def __init__(self, check: Check) -> None:
+    def __init__(self, check: Condition) -> None:
         super().__init__(check)
         self.check = check
 
@@ -50,7 +51,7 @@ class Guess:
     `centres` and `axes` leave out the belief's mass, which is 1 at a centre and 0 along an axis.
     """
 
-    graph: Suffixes
+    depth: int  # of the suffixes
     centres: Array  # [node, arc, coordinate]
     axes: Array  # [node, arc, axis, coordinate]
     radii: Array  # [node, arc, axis]
@@ -58,7 +59,7 @@ class Guess:
 
 
 @dataclass(frozen=True)
-class Bounds:
+class TermBounds:
     """What is proved of one term, on the whole disc."""
 
     problem: Problem
@@ -67,7 +68,7 @@ class Bounds:
     drift: fmpq
 
 
-def _require(check: Check, facts: Array) -> None:
+def _require(check: Condition, facts: Array) -> None:
     """A comparison of balls is true only if it is certain."""
     if not facts.all():
         raise Unproved(check)
@@ -79,15 +80,15 @@ def arcs(radius: fmpq, count: int) -> tuple[Array, arb]:
     return np.array([turn * radius for turn in turns]), arb.pi() * radius / (2 * count)
 
 
-def on_arcs(functions: Rational, radius: fmpq, count: int) -> OnArcs:
+def on_arcs(functions: Ratio, radius: fmpq, count: int) -> OnArcs:
     """A function moves by the distance times a mean of its derivative, which a ball encloses."""
     centres, reach = arcs(radius, count)
-    balls = functions.mapped(lambda numbers: each(acb, numbers))
+    balls = Ratio(*(each(acb, side) for side in functions))
     box = acb(arb(0, reach.upper()), arb(0, reach.upper()))
-    (value, _), (_, slope) = balls.at(centres), balls.at(centres + box)
+    (value, _), (_, slope) = evaluated(balls, centres), evaluated(balls, centres + box)
     middle, scale = each(acb.mid, slope), np.array(reach)
     bend = each(arb.upper, abs(slope - middle) * scale)
-    _require(Check.POLES, each(arb.is_finite, bend))
+    _require(Condition.POLES, each(arb.is_finite, bend))
     return OnArcs(*(part.swapaxes(0, 1) for part in (value, middle * scale, bend)))
 
 
@@ -122,7 +123,7 @@ def _logarithms(images: Images) -> Array:
     )
 
 
-def _masses(graph: Suffixes, law: OnArcs, weights: OnArcs) -> tuple[Array, Array]:
+def _masses(graph: SuffixGraph, law: OnArcs, weights: OnArcs) -> tuple[Array, Array]:
     """Bounds on Σ|P(word, state)| over the words of `depth` symbols, and over those of one more.
 
     Each is at [node of the word's suffix, arc, 1, state].
@@ -136,11 +137,11 @@ def _masses(graph: Suffixes, law: OnArcs, weights: OnArcs) -> tuple[Array, Array
     return masses[-2], masses[-1]
 
 
-def prove(problem: Problem, radius: fmpq, guess: Guess) -> Bounds:
-    """Run the five checks, or raise `Unproved`. Of the guess's graph, only its depth is used."""
+def prove(problem: Problem, radius: fmpq, guess: Guess) -> TermBounds:
+    """The bounds on the disc, if the five conditions hold. Otherwise it raises `Unproved`."""
     with working_bits(BITS):
-        _require(Check.POLES, np.array([abs(pole) > radius for pole in problem.poles()]))
-        graph = problem.suffixes(guess.graph.depth)
+        _require(Condition.POLES, np.array([abs(pole) > radius for pole in problem.poles()]))
+        graph = problem.suffixes(guess.depth)
         scores, weights, law = (
             on_arcs(functions, radius, guess.radii.shape[1])
             for functions in (problem.scores, problem.weights, problem.law)
@@ -148,19 +149,20 @@ def prove(problem: Problem, radius: fmpq, guess: Guess) -> Bounds:
         frames = each(acb, frames_of(guess.centres, guess.axes))
         inverses, radii = _inverses(frames), each(arb, guess.radii)
 
-        start = (each(acb, problem.start) @ inverses[0])[:, 1:]
-        _require(Check.START, abs(start) <= radii[0])
+        start = (each(acb, in_mass_coordinates(problem.start)) @ inverses[0])[:, 1:]
+        _require(Condition.START, abs(start) <= radii[0])
 
-        images = Steps.of(graph, scores, frames, inverses).over(radii)
-        _require(Check.PREDICTIONS, each(_clearance, images.steps.prediction) > images.spread)
-        _require(Check.INVARIANCE, images.radii <= radii[graph.targets])
+        images = FramedSteps.of(graph, scores, frames, inverses).over(radii)
+        _require(Condition.PREDICTIONS, each(_clearance, images.steps.prediction) > images.spread)
+        _require(Condition.INVARIANCE, images.radii <= radii[graph.targets])
 
         h = each(arb, abs(guess.influence))
-        _require(Check.CONTRACTION, Influence(images, weights).after_one_more(h) <= h)
+        _require(Condition.CONTRACTION, Influence(images, weights).after_one_more(h) <= h)
 
         last, following = _masses(graph, law, weights)
         by_edge = (last[graph.sources] @ weights.moduli[graph.symbols]).sum(axis=(2, 3))
         head = (by_edge * _logarithms(images)).sum(axis=0)
         diameters = 2 * radii[..., None]
         drift = (following @ h @ diameters).sum(axis=(0, 2, 3))
-        return Bounds(problem, graph.depth, _largest(head), _largest(drift))
+        copies = abs(problem.term.sign)
+        return TermBounds(problem, graph.depth, copies * _largest(head), copies * _largest(drift))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,8 +11,11 @@ import numpy as np
 from flint import acb, fmpq_poly, fmpz_poly
 
 from hmmsym.algebra import taylor
-from hmmsym.algebra.arrays import Array, each, filled
-from hmmsym.algebra.rational import ONE, ZERO, Scalar, common_denominator, parameter
+from hmmsym.algebra.arrays import Array, each
+from hmmsym.algebra.balls import read_only
+from hmmsym.algebra.rational import ONE, ZERO, Scalar, parameter
+from hmmsym.algebra.taylor import Ratio
+from hmmsym.model import reduction
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity, Term
 from hmmsym.runtime.errors import HypothesisError
@@ -26,35 +29,12 @@ def roots(polynomial: fmpq_poly | fmpz_poly) -> list[acb]:
     return [root for root, _ in with_multiplicities]
 
 
-@dataclass(frozen=True)
-class Rational:
-    """An array of rational functions, as polynomials at [power, ...] over one at [power]."""
-
-    top: Array
-    bottom: Array
-
-    @staticmethod
-    def of(values: Array, variable: str) -> Rational:
-        denominator = common_denominator(values.flat)
-        entries = [taylor.coefficients(value * denominator, variable) for value in values.flat]
-        top = filled((max(map(len, entries)), values.size), ZERO)
-        for column, coefficients in zip(top.T, entries):
-            column[: len(coefficients)] = coefficients
-        bottom = np.array(taylor.coefficients(denominator, variable))
-        return Rational(top.reshape(-1, *values.shape), bottom)
-
-    def mapped(self, convert: Callable[[Array], Array]) -> Rational:
-        return Rational(convert(self.top), convert(self.bottom))
-
-    def poles(self) -> list[acb]:
-        return roots(fmpq_poly(list(self.bottom)))
-
-    def at(self, points: Array) -> tuple[Array, Array]:
-        """The values and the derivatives, at [point, ...]."""
-        x = points.reshape(-1, *[1] * (self.top.ndim - 1))
-        (top, top_slope), (bottom, bottom_slope) = _horner(self.top, x), _horner(self.bottom, x)
-        value = top / bottom
-        return value, (top_slope - value * bottom_slope) / bottom
+def evaluated(functions: Ratio, points: Array) -> tuple[Array, Array]:
+    """The values and the derivatives of an array of rational functions, at [point, ...]."""
+    x = points.reshape(-1, *[1] * (functions.top.ndim - 1))
+    (top, top_slope), (bottom, bottom_slope) = (_horner(side, x) for side in functions)
+    value = top / bottom
+    return value, (top_slope - value * bottom_slope) / bottom
 
 
 def _horner(coefficients: Array, x: Array) -> tuple[Array, Array]:
@@ -65,7 +45,7 @@ def _horner(coefficients: Array, x: Array) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class Suffixes:
+class SuffixGraph:
     """The words that P can emit, up to a `depth`, as the nodes of a graph. Node 0 is the empty one.
 
     Edge e adds `symbols[e]` to the word `sources[e]`. The last `depth` symbols are `targets[e]`.
@@ -80,21 +60,24 @@ class Suffixes:
 
 @dataclass(frozen=True)
 class Problem:
-    """sign · C(P, Q), with P stationary. Arrays of matrices are at [symbol, from, to].
+    """A term sign·C(P, Q), with P stationary. Arrays of matrices are at [symbol, from, to].
 
-    `scores` are Q's matrices, each divided by the power of the variable in `powers`. They act on
-    the mass of Q's belief and then its entries but the last, as does Q's constant `start`.
+    `weights` are P's matrices, and `law` is its long-run law. `scores` are Q's matrices, each
+    divided by the power of the variable in `powers`. They act on beliefs `in_mass_coordinates`.
+    `start` is the constant law that Q starts from.
     """
 
-    sign: int
-    source: Process
-    scorer: Process
+    term: Term
     variable: str
-    weights: Rational
-    law: Rational
-    scores: Rational
+    weights: Ratio
+    law: Ratio
+    scores: Ratio
     start: Array
-    powers: Sequence[int]
+    powers: tuple[int, ...]
+
+    @property
+    def source(self) -> Process:
+        return self.term.source
 
     @cached_property
     def _steps(self) -> Array:
@@ -110,17 +93,24 @@ class Problem:
         longer = ((*word, symbol) for symbol in range(self.source.alphabet_size))
         return [candidate for candidate in longer if self.can_emit(candidate)]
 
-    def suffixes(self, depth: int) -> Suffixes:
+    def suffixes(self, depth: int) -> SuffixGraph:
         words: list[Word] = [()]
         for word in words:
             if len(word) < depth:
                 words += self.extensions(word)
         node = {word: number for number, word in enumerate(words)}
         edges = [(node[w], e[-1], node[e[-depth:]]) for w in words for e in self.extensions(w)]
-        return Suffixes(depth, words, *np.array(edges).T)
+        return SuffixGraph(depth, words, *np.array(edges).T)
 
     def poles(self) -> list[acb]:
-        return [*self.weights.poles(), *self.law.poles(), *self.scores.poles()]
+        """Balls about the poles of every entry, and of P's long-run law."""
+        functions = self.weights, self.law, self.scores
+        return [pole for _, bottom in functions for pole in roots(fmpq_poly(list(bottom.flat)))]
+
+
+def in_mass_coordinates(beliefs: Array) -> Array:
+    """Along the last axis: a belief's total mass, and then its entries but the last."""
+    return np.concatenate([beliefs.sum(axis=-1, keepdims=True), beliefs[..., :-1]], axis=-1)
 
 
 def _lowest_power(values: Array, variable: str) -> int:
@@ -154,16 +144,17 @@ def _constant(law: Array, variable: str) -> Array:
 
 
 def _problem(term: Term, variable: str) -> Problem:
-    sign, p, q = term
-    powers = [_lowest_power(matrix, variable) for matrix in q.G]
+    _, p, q = term
+    powers = tuple(_lowest_power(matrix, variable) for matrix in q.G)
     divisors = np.array([parameter(variable) ** power for power in powers])
     identity = np.identity(q.states, dtype=int)
-    to_mass = np.column_stack([identity.sum(axis=1), identity[:, :-1]]).astype(object)
     from_mass = np.vstack([identity[-1], identity[:-1] - identity[-1]]).astype(object)
-    scores = from_mass @ (q.G / divisors[:, None, None]) @ to_mass
-    start = _constant(_scorer_start(term), variable) @ to_mass
-    weights, law = Rational.of(p.G, variable), Rational.of(p.long_run, variable)
-    return Problem(sign, p, q, variable, weights, law, Rational.of(scores, variable), start, powers)
+    steps = in_mass_coordinates(from_mass @ (q.G / divisors[:, None, None]))
+    weights, law, scores = (
+        Ratio(*map(read_only, Ratio.of(values, variable))) for values in (p.G, p.long_run, steps)
+    )
+    start = read_only(_constant(_scorer_start(term), variable))
+    return Problem(term, variable, weights, law, scores, start, powers)
 
 
 def problems(quantity: Quantity, variable: str) -> list[Problem]:
@@ -172,12 +163,11 @@ def problems(quantity: Quantity, variable: str) -> list[Problem]:
     A symbol whose matrix Q has as a multiple of ε^v, as with erasures, costs −v·log ε each time it
     comes. Those costs must cancel between the terms.
     """
-    terms = [term for term in quantity if term._replace(sign=-term.sign) not in quantity.terms]
-    found = [_problem(term, variable) for term in terms]
+    found = [_problem(term, variable) for term in reduction.simplified(quantity)]
     logarithm: Scalar = ZERO
     for problem in found:
         frequencies = problem.source.long_run @ problem.source.emits
-        logarithm += problem.sign * sum(f * v for f, v in zip(frequencies, problem.powers))
+        logarithm += problem.term.sign * sum(f * v for f, v in zip(frequencies, problem.powers))
     if logarithm:
         raise HypothesisError(
             f"a symbol has probability 0 at {variable} = 0, so the rate has terms in "

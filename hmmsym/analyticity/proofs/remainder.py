@@ -15,8 +15,10 @@ from flint import arb, arb_poly, arb_series, fmpq
 
 from hmmsym.algebra.arrays import Array, each, filled
 from hmmsym.algebra.precision import working_bits
-from hmmsym.analyticity.proofs.circle import Bounds
-from hmmsym.analyticity.proofs.problem import Rational, Word
+from hmmsym.algebra.taylor import Ratio
+from hmmsym.analyticity.proofs import continuity
+from hmmsym.analyticity.proofs.circle import TermBounds
+from hmmsym.analyticity.proofs.problem import Word, in_mass_coordinates
 from hmmsym.typeset.decimals import rational
 
 _FURTHER = 60  # coefficients of C_L, past the exact ones
@@ -28,7 +30,7 @@ class Disc:
     """A quantity is analytic where |variable| ≤ radius, with these bounds on its terms."""
 
     radius: fmpq
-    terms: Sequence[Bounds]
+    terms: Sequence[TermBounds]
 
     def drift_past(self, order: int, x: fmpq) -> fmpq:
         """Bounds the terms after `order` in the series of rate − C_L, at |x| < radius."""
@@ -38,6 +40,11 @@ class Disc:
         """The same for the series of C_L."""
         return self._cauchy(sum((term.head for term in self.terms), fmpq()), order, x)
 
+    def require_rate(self, low: fmpq, high: fmpq) -> None:
+        """Raise HypothesisError unless the analytic function is the rate on this closed range."""
+        for term in self.terms:
+            continuity.require_rate(term.problem, low, high)
+
     def _cauchy(self, bound: fmpq, order: int, x: fmpq) -> fmpq:
         ratio = abs(x) / self.radius
         if ratio >= 1:
@@ -45,15 +52,15 @@ class Disc:
         return bound * ratio ** (order + 1) / (1 - ratio)
 
 
-def _series(functions: Rational) -> Array:
+def _series(functions: Ratio) -> Array:
     result = filled(functions.top.shape[1:], None)
-    bottom = arb_series(list(functions.bottom))
+    bottom = arb_series(list(functions.bottom.flat))
     for place in np.ndindex(result.shape):
         result[place] = arb_series(list(functions.top[:, *place])) / bottom
     return result
 
 
-def _head_series(term: Bounds) -> arb_series:
+def _head_series(term: TermBounds) -> arb_series:
     """sign · C_L, word by word."""
     problem = term.problem
     weights, scores = _series(problem.weights), _series(problem.scores)
@@ -68,8 +75,8 @@ def _head_series(term: Bounds) -> arb_series:
                 total -= sum(p_next) * (q_next[0] / q[0]).log()
         return total
 
-    start = each(lambda value: arb_series([value]), problem.start)
-    return problem.sign * cost((), _series(problem.law), start)
+    start = each(lambda value: arb_series([value]), in_mass_coordinates(problem.start))
+    return problem.term.sign * cost((), _series(problem.law), start)
 
 
 def head_coefficients(disc: Disc, order: int, bits: int) -> list[arb]:
@@ -88,6 +95,7 @@ def _extended(disc: Disc, known: Sequence[arb], x: fmpq, bits: int) -> tuple[lis
 
 def value(disc: Disc, known: Sequence[arb], x: fmpq, bits: int) -> arb:
     """A ball that holds the rate at |x| < radius, given its first coefficients."""
+    disc.require_rate(x, x)
     coefficients, tail = _extended(disc, known, x, bits)
     with working_bits(bits):
         return arb_poly(coefficients)(arb(x)) + arb(0, 1) * tail
@@ -101,6 +109,7 @@ def constant(disc: Disc, known: Sequence[arb], order: int, x: fmpq) -> fmpq:
     """
     if len(known) <= order:
         raise ValueError("the sum's own coefficients must be known")
+    disc.require_rate(fmpq(0), x)
     bits = 256 + 4 * len(known)
     coefficients, tail = _extended(disc, known, x, bits)
     with working_bits(bits):

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hmmsym.algebra.arrays import Array
-from hmmsym.analyticity.proofs.problem import Suffixes
+from hmmsym.analyticity.proofs.problem import SuffixGraph
 
 
 @dataclass(frozen=True)
@@ -41,16 +41,16 @@ class OnArcs:
 
 
 @dataclass(frozen=True)
-class Steps:
+class FramedSteps:
     """`moduli` bounds |F| at [edge, arc, i, j]. F_00 is within `wobble` of `prediction`."""
 
-    graph: Suffixes
+    graph: SuffixGraph
     prediction: Array
     wobble: Array
     moduli: Array
 
     @staticmethod
-    def of(graph: Suffixes, scores: OnArcs, frames: Array, inverses: Array) -> Steps:
+    def of(graph: SuffixGraph, scores: OnArcs, frames: Array, inverses: Array) -> FramedSteps:
         """`frames` is at [node, arc, centre or axis, coordinate]."""
         before, after, y = frames[graph.sources], inverses[graph.targets], graph.symbols
         framed = OnArcs(
@@ -58,7 +58,7 @@ class Steps:
             before @ scores.change[y] @ after,
             abs(before) @ scores.bend[y] @ abs(after),
         )
-        return Steps(graph, framed.value[..., 0, 0], framed.wobble[..., 0, 0], framed.moduli)
+        return FramedSteps(graph, framed.value[..., 0, 0], framed.wobble[..., 0, 0], framed.moduli)
 
     def over(self, radii: Array) -> Images:
         """What the steps do to regions with these radii, at [node, arc, axis]."""
@@ -76,7 +76,7 @@ class Images:
     Where the floor is positive, |z'_j| ≤ `radii` at [edge, arc, j].
     """
 
-    steps: Steps
+    steps: FramedSteps
     spread: Array
     floor: Array
     radii: Array

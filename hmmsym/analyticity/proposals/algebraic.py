@@ -26,7 +26,7 @@ from hmmsym.model.quantity import Term
 _SAME_MODULUS, _SAME_POINT = 1e-4, 0.03  # relative, between a root and the search's location
 _HIGHEST_DEGREE = 12  # of a polynomial whose complex root's modulus is sought
 _MOST_STATES = 4
-Sample = Mapping[str, Scalar]
+SampleValues = Mapping[str, Scalar]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class RealRoot:
 
 
 @dataclass(frozen=True)
-class Exact:
+class ExactRadius:
     number: Surd | RealRoot
     value: float  # at the sample, if there are parameters
 
@@ -79,7 +79,7 @@ def _vanishing(singularity: Singularity, term: Term) -> Scalar:
     return _last_hankel_minor(sequence, q.states)
 
 
-def _number(value: Scalar, sample: Sample) -> fmpq:
+def _number(value: Scalar, sample: SampleValues) -> fmpq:
     number = substitute(value, sample)
     assert isinstance(number, fmpq)
     return number
@@ -93,7 +93,7 @@ def _matching_root(polynomial: fmpq_poly, location: complex) -> acb | None:
     return None
 
 
-def _square_root(value: Scalar, sample: Sample) -> tuple[Scalar, Scalar]:
+def _square_root(value: Scalar, sample: SampleValues) -> tuple[Scalar, Scalar]:
     """f and g with √value = f·√g near the sample, where g has no square factor of a modest size."""
     constant, powers = logs.factors(value)
     whole = abs(constant.p) * constant.q
@@ -103,7 +103,7 @@ def _square_root(value: Scalar, sample: Sample) -> tuple[Scalar, Scalar]:
     return (factor if _number(factor, sample) > 0 else -factor), value / factor**2
 
 
-def _surd(coefficients: list[Scalar], root: acb, sample: Sample) -> Surd:
+def _surd(coefficients: list[Scalar], root: acb, sample: SampleValues) -> Surd:
     """|root|, for a polynomial of degree 1 or 2."""
     sign = 1 if root.real > 0 else -1
     if len(coefficients) == 2:
@@ -140,7 +140,7 @@ def _real_root(polynomial: fmpz_poly, root: acb) -> RealRoot | None:
     return None
 
 
-def exact_radius(singularity: Singularity, term: Term, sample: Sample) -> Exact | None:
+def exact_radius(singularity: Singularity, term: Term, sample: SampleValues) -> ExactRadius | None:
     """For a singularity that was found in `term` with its other parameters at `sample`.
 
     None if it is no root, as in the middle of an arc of equal moduli, or if that is out of reach.
@@ -157,7 +157,7 @@ def exact_radius(singularity: Singularity, term: Term, sample: Sample) -> Exact 
         if root is None or polynomial.degree() != len(coefficients) - 1:
             continue
         if polynomial.degree() <= 2:
-            return Exact(_surd(coefficients, root, sample), float(abs(root)))
+            return ExactRadius(_surd(coefficients, root, sample), float(abs(root)))
         number = None if sample else _real_root(polynomial.numer(), root)
-        return None if number is None else Exact(number, float(abs(root)))
+        return None if number is None else ExactRadius(number, float(abs(root)))
     return None

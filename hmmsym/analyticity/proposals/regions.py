@@ -13,17 +13,18 @@ from flint import fmpq
 
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.precision import working_bits, working_precision
+from hmmsym.algebra.taylor import Ratio
 from hmmsym.analyticity.proofs import circle
-from hmmsym.analyticity.proofs.circle import Check, Guess, Unproved, frames_of
-from hmmsym.analyticity.proofs.problem import Problem, Rational, Suffixes
-from hmmsym.analyticity.proofs.steps import Influence, OnArcs, Steps
+from hmmsym.analyticity.proofs.circle import Condition, Guess, Unproved, frames_of
+from hmmsym.analyticity.proofs.problem import Problem, SuffixGraph, in_mass_coordinates
+from hmmsym.analyticity.proofs.steps import FramedSteps, Influence, OnArcs
 
 _WARM_UP = 12  # rounds that place the centres and axes
 _ROUNDS = 300
 _MARGIN, _FLOOR = 1.002, 1e-10
 
 
-def on_arcs(functions: Rational, radius: fmpq, count: int) -> OnArcs:
+def on_arcs(functions: Ratio, radius: fmpq, count: int) -> OnArcs:
     """The proof's own enclosures, as floats."""
     with working_bits(circle.BITS):
         balls = circle.on_arcs(functions, radius, count)
@@ -32,7 +33,7 @@ def on_arcs(functions: Rational, radius: fmpq, count: int) -> OnArcs:
     )
 
 
-def _gathered(graph: Suffixes, by_edge: Array) -> Array:
+def _gathered(graph: SuffixGraph, by_edge: Array) -> Array:
     """The mean over the edges into each node. No edge enters node 0, which gets 0."""
     entering = graph.targets == np.arange(len(graph.words))[:, None]
     shares = entering / np.maximum(entering.sum(axis=1, keepdims=True), 1)
@@ -43,7 +44,7 @@ def _outer(rows: Array) -> Array:
     return np.asarray(rows.conj().swapaxes(-1, -2) @ rows)
 
 
-def _frames(graph: Suffixes, scores: OnArcs, start: Array) -> tuple[Array, Array]:
+def _frames(graph: SuffixGraph, scores: OnArcs, start: Array) -> tuple[Array, Array]:
     """Centres at [node, arc, coordinate], and axes at [node, arc, axis, coordinate]."""
     matrices, changes = scores.value[graph.symbols], scores.change[graph.symbols]
     beliefs = np.tile(start.astype(complex), (len(graph.words), matrices.shape[1], 1, 1))
@@ -59,12 +60,12 @@ def _frames(graph: Suffixes, scores: OnArcs, start: Array) -> tuple[Array, Array
         carried = slopes.conj().swapaxes(-1, -2) @ scatter[graph.sources] @ slopes
         scatter = _gathered(graph, _outer(offsets) + _outer(wobbles) + carried)
     if not np.isfinite(scatter).all() or not np.isfinite(beliefs).all():
-        raise Unproved(Check.PREDICTIONS)
+        raise Unproved(Condition.PREDICTIONS)
     _, vectors = np.linalg.eigh(scatter)
     return beliefs[:, :, 0, 1:], vectors.conj().swapaxes(-1, -2)
 
 
-def _supersolution(advance: Callable[[Array], Array], zero: Array, check: Check) -> Array:
+def _supersolution(advance: Callable[[Array], Array], zero: Array, check: Condition) -> Array:
     """x with advance(x) < x, for an increasing map."""
     x = zero + _FLOOR
     for _ in range(_ROUNDS):
@@ -80,13 +81,13 @@ class Proposer:
     """Guesses for one term, at any radius."""
 
     problem: Problem
-    graph: Suffixes
+    graph: SuffixGraph
     arcs: int
 
     def guess(self, radius: fmpq) -> Guess:
         """Raises `Unproved` where the proof would probably fail."""
         if any(abs(pole) <= radius for pole in self.problem.poles()):
-            raise Unproved(Check.POLES)
+            raise Unproved(Condition.POLES)
         with working_precision(digits=16):
             return self._guess(radius)
 
@@ -96,22 +97,22 @@ class Proposer:
             on_arcs(functions, radius, self.arcs)
             for functions in (problem.scores, problem.weights, problem.law)
         )
-        centres, axes = _frames(graph, scores, problem.start.astype(float))
+        centres, axes = _frames(graph, scores, in_mass_coordinates(problem.start).astype(float))
         frames = frames_of(centres, axes)
-        steps = Steps.of(graph, scores, frames, np.linalg.inv(frames))
+        steps = FramedSteps.of(graph, scores, frames, np.linalg.inv(frames))
         z = steps.prediction
         clearance = np.where(z.real > 0, abs(z), abs(z.imag))
 
         def widened(radii: Array) -> Array:
             images = steps.over(radii)
             if not (clearance > images.spread * _MARGIN).all():
-                raise Unproved(Check.PREDICTIONS)
+                raise Unproved(Condition.PREDICTIONS)
             needed = radii * 0
             np.maximum.at(needed, graph.targets, images.radii)
             return needed
 
-        radii = _supersolution(widened, np.zeros(centres.shape), Check.INVARIANCE)
+        radii = _supersolution(widened, np.zeros(centres.shape), Condition.INVARIANCE)
         influence = Influence(steps.over(radii), weights)
         nothing = np.zeros((*radii.shape[:2], problem.source.states, radii.shape[2]))
-        h = _supersolution(influence.after_one_more, nothing, Check.CONTRACTION)
-        return Guess(graph, centres, axes, radii, h)
+        h = _supersolution(influence.after_one_more, nothing, Condition.CONTRACTION)
+        return Guess(graph.depth, centres, axes, radii, h)

@@ -19,7 +19,8 @@ import numpy as np
 
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.precision import working_precision
-from hmmsym.analyticity.proofs.problem import Problem, Rational, Word
+from hmmsym.algebra.taylor import Ratio
+from hmmsym.analyticity.proofs.problem import Problem, Word, evaluated
 
 _MOST_WORDS = 100  # of one length, among the periods
 _LONGEST_PERIOD, _LONGEST_CONTINUATION, _MOST_CONTINUATIONS = 6, 4, 32
@@ -50,9 +51,10 @@ class Singularity:
     settled: bool = True
 
 
-def in_floats(functions: Rational) -> Rational:
-    scale = max(map(abs, functions.bottom))
-    return functions.mapped(lambda numbers: (numbers / scale).astype(float))
+def in_floats(functions: Ratio) -> Ratio:
+    """The same rational functions, with coefficients that are scaled to fit doubles."""
+    scale = max(map(abs, functions.bottom.flat))
+    return Ratio(*((side / scale).astype(float) for side in functions))
 
 
 def _is_period(problem: Problem, word: Word) -> bool:
@@ -148,7 +150,7 @@ def _crossing(leading: Array, second: Array) -> int | None:
 
 def _troubles(pasts: Sequence[_Past], radius: float, steps: int) -> dict[_Past, Singularity]:
     points = radius * np.exp(1j * np.pi * np.arange(steps + 1) / steps)
-    scores, _ = in_floats(pasts[0].problem.scores).at(points)
+    scores, _ = evaluated(in_floats(pasts[0].problem.scores), points)
     with np.errstate(all="ignore"):
         found = {past: past.trouble(points, scores.swapaxes(0, 1)) for past in pasts}
     return {past: singularity for past, singularity in found.items() if singularity}

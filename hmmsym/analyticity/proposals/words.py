@@ -7,9 +7,7 @@ from flint import fmpq, fmpq_poly
 from hmmsym.algebra import taylor
 from hmmsym.analyticity.proofs.problem import roots
 from hmmsym.model.quantity import Quantity
-from hmmsym.runtime.limits import Limit
-
-_WORDS = Limit("words in the search for a zero of a probability", 1024)
+from hmmsym.runtime import limits
 
 
 def nearest_zero(quantity: Quantity, variable: str, n: int) -> float:
@@ -19,7 +17,7 @@ def nearest_zero(quantity: Quantity, variable: str, n: int) -> float:
     """
     polynomials: set[tuple[fmpq, ...]] = set()
     for _, p, q in quantity:
-        _WORDS.check(p.alphabet_size ** min(n, 64))
+        limits.ZERO_SEARCH.check(p.alphabet_size ** min(n, 64))
         words = [(p.initial, q.initial)]
         for length in range(1, n + 1):
             longer = (
