@@ -68,6 +68,21 @@ SERIES_BUDGETS = 1.5  # times the budget of a rate, for each method of an interi
 MOST_RELAXATION = 100  # steps in which P's chain must mix, for a variance on contexts
 VARIANCE_LEVELS = [3.5 + 1.5 * k for k in range(52)]  # of the trees that are tried for one
 SAMPLED_VARIANCE = 0.01  # a relative error past which a variance is sampled instead
+SAMPLED_FISHER = 4e-4  # a relative error past which a Fisher information is sampled instead
+LEAST_ENTRY_SHARE = 0.5  # of the budget of a series, for one entry of a Fisher matrix
+FISHER_SECONDS = 5.0  # for that sample
+FISHER_CHAINS = 1024  # stretches in one batch of it
+FISHER_STRETCH = 16  # the length of a stretch, in burn-ins of the belief
+FISHER_STRIDE = 3  # steps between two that are scored
+ESTIMATED_GROWTH = 1e-6  # a radius of log ρ past which a Rényi rate is estimated too
+MERGED_BUDGETS = 3  # times the budget of the certificate, for that estimate
+ESTIMATE_IS_WORTH = 10  # the factor by which an estimate must be sharper, to replace a certificate
+HIGHEST_ESTIMATED_ORDER = 4  # of a Rényi rate: past it, rare words that merging hides take over
+FEW_WORDS = 200_000  # that are counted before populations take over, for D_N
+QUICK_WORDS = 5000  # that Arb counts in about a second
+POPULATION_WORDS = 30_000  # words times symbols, in all the populations
+POPULATION_ERROR = 1e-5  # that populations do not beat
+OPERATOR_ROUNDING = 3e-14  # an error that the operator in doubles need not try to beat
 
 
 def highest_compared_level(first: float) -> float:
@@ -187,14 +202,40 @@ def series_word(entries: int, states: int, order: int) -> SweepPrice:
     return SweepPrice(3e-4 + 2e-5 * (order + 1) ** 2, entries * (2e-8 + 1e-9 * (order + states)))
 
 
-def series_operator(order: int) -> float:
+def series_operator(order: int, precise: bool) -> float:
     """How many times dearer the operator is on series of this order than on numbers."""
-    return math.pow(1 + order, 1.5)
+    return math.pow(1 + order, 1.5) / (1 if precise else 3)
+
+
+def series_accuracy_of_doubles(order: int, radius: float) -> float:
+    """−log of the rounding error of a coefficient in doubles, on a box of this least radius."""
+    return 30 - order * math.log(10 / min(radius, 1))
 
 
 def variance_sweeps(relaxation: float) -> int:
     """The most sweeps for the Poisson equation of a chain that mixes in so many steps."""
     return 40 * math.ceil(relaxation) + 60
+
+
+def merged_sweep(states: list[int], symbols: int) -> SweepPrice:
+    """The price for one step of all the merged words, for models with these numbers of states."""
+    each = (2e-8 + 1.2e-8 * symbols + 4e-9 * s + 2e-10 * s * (s + symbols) for s in states)
+    return SweepPrice(4e-5 * len(states), sum(each))
+
+
+def most_merged_words(states: list[int], symbols: int) -> float:
+    """How many merged words fit in memory."""
+    return MOST_CONTEXT_BYTES / (8 * sum(3 * (s + symbols) for s in states))
+
+
+def gradient_step(filtering: float, parameters: int, chains: int) -> float:
+    """One step of so many chains with their beliefs' gradients, given a plain step's price."""
+    return (1 + parameters) * (SAMPLING_STEP + chains * filtering) / 4
+
+
+def counted_word(states: int, digits: int | None) -> int:
+    """What a word counts for against `limits.FLOAT_WORDS`. No `digits` means doubles."""
+    return 3 * max(1, states // 4) if digits is None else 100 + digits
 
 
 def filter_step(states: int, by_edges: bool, logarithmic: bool) -> float:
@@ -213,5 +254,7 @@ def prediction(states: int, symbols: int, logarithmic: bool) -> float:
     return symbols * (8e-9 + states * (6e-9 if logarithmic else 5e-11))
 
 
+BURN_IN_CHAINS = 64  # stretches that measure how long the start is remembered
+SHORTEST_BURN_IN = 8  # steps
 PATH_STEP = 3.5e-8  # drawing one move of one chain
 SAMPLING_STEP = 3e-5  # one step of all chains, however few

@@ -6,7 +6,7 @@ from fractions import Fraction
 from flint import fmpq
 
 from hmmsym.question.options import Json
-from hmmsym.results.rates import Certified, Exact, Rate
+from hmmsym.results.rates import Certified, Estimate, Exact, Rate
 from hmmsym.typeset import decimals
 
 
@@ -37,7 +37,13 @@ class ExactAtOrder(AtOrder, Exact):
     """An `Exact` with its `alpha`."""
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class EstimateAtOrder(AtOrder, Estimate):
+    """An `Estimate` with its `alpha`."""
+
+
 def at_order(rate: Rate, alpha: fmpq) -> AtOrder:
     order = Fraction(int(alpha.p), int(alpha.q))
-    kind = ExactAtOrder if isinstance(rate, Exact) else CertifiedAtOrder
+    kinds = ExactAtOrder, CertifiedAtOrder, EstimateAtOrder
+    kind = next(kind for kind in kinds if issubclass(kind, type(rate)))
     return kind(**vars(rate), alpha=order)

@@ -7,7 +7,7 @@ every hidden state of P keeps its share of them however unlikely it has become.
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from flint import arb
@@ -18,7 +18,10 @@ from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ONE, ZERO
 from hmmsym.model import word_laws
 from hmmsym.model.process import Process
-from hmmsym.model.quantity import Quantity
+from hmmsym.model.quantity import Quantity, Term
+from hmmsym.model.reduction import reduced
+from hmmsym.numeric import costs
+from hmmsym.numeric.estimates import iteration
 from hmmsym.numeric.estimates.filters import Filter, Plain, filter_for, initial_law, mean_score
 from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.runtime import limits
@@ -27,17 +30,9 @@ from hmmsym.runtime.progress import track
 T = TypeVar("T")
 
 _BATCH = 1 << 14
-_QUICK_WORDS = 5000  # that Arb counts in about a second
-_FEW_WORDS = 200_000  # that are counted before populations take over
 _MERGING = 1e-10  # the relative error from merging beliefs that nearly agree
 _POPULATIONS = 32
-_CANDIDATES = 30_000  # words times symbols, in all the populations
 _GROUP_BITS = 6  # of a 64-bit key, which hold the number of the population
-
-
-class _Value(NamedTuple):
-    ball: arb
-    sampled: bool  # whether any word had to be left out
 
 
 def _words(p: Process, n: int) -> int:
@@ -46,7 +41,7 @@ def _words(p: Process, n: int) -> int:
 
 def is_quick(quantity: Quantity, n: int) -> bool:
     """Whether Arb can count every word in about a second."""
-    return all(_words(source, n) <= _QUICK_WORDS for source in quantity.sources)
+    return all(_words(source, n) <= costs.QUICK_WORDS for source in quantity.sources)
 
 
 def _popped(stack: list[T]) -> Iterator[T]:
@@ -55,21 +50,19 @@ def _popped(stack: list[T]) -> Iterator[T]:
         yield stack.pop()
 
 
-class _Scoring:
+class Scoring:
     """The terms of a quantity that have one source. The first filter is the source's."""
 
-    def __init__(
-        self, source: Process, scorers: Sequence[tuple[int, Process]], precise: bool
-    ) -> None:
-        self.source = source
-        models = [source, *(q for _, q in scorers if q != source)]
-        self.signs = [sum(sign for sign, q in scorers if q == model) for model in models]
+    def __init__(self, terms: Sequence[Term], precise: bool) -> None:
+        self.source, self.precise = terms[0].source, precise
+        models = list(dict.fromkeys([self.source, *(term.scorer for term in terms)]))
+        self.signs = [sum(sign for sign, _, q in terms if q == model) for model in models]
         self.filters: list[Filter] = [
             Plain(m, balls.precise) if precise else filter_for(m) for m in models
         ]
         self.starts = [f.beliefs(initial_law(m))[:, None] for f, m in zip(self.filters, models)]
 
-    def costs(self, beliefs: Sequence[Array]) -> tuple[Array, Array]:
+    def expected(self, beliefs: Sequence[Array]) -> tuple[Array, Array]:
         """P's law of the next symbol after each word, and that symbol's expected cost."""
         predictions = [f.predict(belief) for f, belief in zip(self.filters, beliefs)]
         chances = predictions[0][0]
@@ -81,14 +74,14 @@ class _Scoring:
     def advanced(self, beliefs: Sequence[Array], words: Array, symbols: Array) -> list[Array]:
         return [f.advance(belief[:, words], symbols) for f, belief in zip(self.filters, beliefs)]
 
-    def counted(self, n: int) -> list[arb]:
+    def counted(self, n: int) -> list[Outcome]:
         """By every word. Memory stays near n batches, as the tree is walked depth first."""
         totals, sizes = [arb(0)] * n, np.zeros(n)
         pending = [(0, np.array([1]), self.starts)] if n else []
         for depth, weights, beliefs in track(_popped(pending), "words"):
-            chances, costs = self.costs(beliefs)
-            totals[depth] += arb((weights * costs).sum())
-            sizes[depth] += float((weights * abs(costs)).sum())
+            chances, expected = self.expected(beliefs)
+            totals[depth] += arb((weights * expected).sum())
+            sizes[depth] += float((weights * abs(expected)).sum())
             if depth + 1 == n:
                 continue
             symbols, words = np.nonzero(chances != 0)
@@ -96,10 +89,10 @@ class _Scoring:
                 y, w = symbols[first : first + _BATCH], words[first : first + _BATCH]
                 longer = weights[w] * chances[y, w]
                 pending.append((depth + 1, longer, self.advanced(beliefs, w, y)))
-        if self.starts[0].dtype == object:
-            return totals
+        if self.precise:
+            return [Outcome.certified(total, Method.ENUMERATION) for total in totals]
         return [
-            total + arb(0, self._rounding(depth, size))
+            Outcome.estimated(total + arb(0, self._rounding(depth, size)), Method.ENUMERATION)
             for depth, (total, size) in enumerate(zip(totals, sizes))
         ]
 
@@ -116,9 +109,9 @@ class _Scoring:
         laws = (f.laws(belief) for f, belief in zip(self.filters, beliefs))
         return np.asarray(sum((_quantised(law) * key).sum(axis=0) for law, key in zip(laws, keys)))
 
-    def sampled(self, n: int, rng: np.random.Generator) -> list[_Value]:
+    def sampled(self, n: int, rng: np.random.Generator) -> list[Outcome]:
         """By populations. Each word has a weight, and a group: the number of its population."""
-        room = max(_CANDIDATES // _POPULATIONS // self.source.alphabet_size, 32)
+        room = max(costs.POPULATION_WORDS // _POPULATIONS // self.source.alphabet_size, 32)
         groups, weights = np.arange(_POPULATIONS), np.ones(_POPULATIONS)
         beliefs = [np.tile(start, _POPULATIONS) for start in self.starts]
         keys = [
@@ -126,16 +119,17 @@ class _Scoring:
         ]
         values, thinned = [], False
         for depth in track(range(n), "symbols"):
-            chances, costs = self.costs(beliefs)
-            means = np.bincount(groups, weights * costs, _POPULATIONS)
+            chances, expected = self.expected(beliefs)
+            means = np.bincount(groups, weights * expected, _POPULATIONS)
             size = float(abs(means).max())
             error = self._rounding(depth, size) + _MERGING * size
             if thinned:  # one more extreme word, and one more extreme population, may be unseen
-                odd_word = (weights * abs(costs - means[groups])).max()
+                odd_word = (weights * abs(expected - means[groups])).max()
                 odd_population = abs(means - means.mean()).max()
                 unseen = (odd_word + odd_population) / _POPULATIONS
                 error += means.std(ddof=1) / math.sqrt(_POPULATIONS) + unseen
-            values.append(_Value(arb(float(means.mean()), error), thinned))
+            method = Method.SAMPLING if thinned else Method.ENUMERATION
+            values.append(Outcome.estimated(arb(float(means.mean()), error), method))
 
             # Extend each word by each symbol, and keep as many as there is room for.
             claims = self._claims(beliefs, weights)
@@ -176,49 +170,66 @@ def _thinned(
     return kept, chances[kept]
 
 
-def _of_source(scoring: _Scoring, n: int, goal: Goal, rng: np.random.Generator) -> list[_Value]:
-    source = scoring.source
-    words = _words(source, n)
+def _by_operator(terms: Sequence[Term], n: int, goal: Goal, enough: arb) -> list[Outcome] | None:
+    """The signed sum of the terms by the transfer operator, if every error is within `enough`."""
+    tolerance, seconds = goal.tolerance / len(terms), goal.quick / len(terms)
+    total = np.zeros(n, dtype=object)
+    for sign, p, q in terms:
+        found = iteration.cross_entropies(reduced(p), reduced(q), n, tolerance, seconds)
+        if found is None:
+            return None
+        total = total + sign * found
+    if not all(ball.rad() <= enough for ball in total):
+        return None
+    return [Outcome.estimated(ball, Method.OPERATOR_TWICE) for ball in total]
+
+
+def _of_source(
+    terms: Sequence[Term], n: int, goal: Goal, rng: np.random.Generator
+) -> list[Outcome]:
+    """The signed sum of terms that have one source, by the first of these that applies.
+
+    1. Counting every word, if that is within the limit. Named digits are then certified.
+    2. The transfer operator, if it gives the digits that were named, or else beats a sample.
+    3. Populations of words, unless digits were named.
+    """
+    source = terms[0].source
+    price = costs.counted_word(source.states, goal.places if goal.insists else None)
+    work = _words(source, n) * price
+    if work <= (limits.FLOAT_WORDS.ceiling if goal.insists else limits.FLOAT_WORDS.most):
+        return Scoring(terms, goal.insists).counted(n)
+    enough = goal.tolerance if goal.insists else arb(costs.POPULATION_ERROR)
+    if found := _by_operator(terms, n, goal, enough):
+        return found
     if goal.insists:
-        limits.FLOAT_WORDS.check(words * (100 + goal.places))
-    work = words * max(1, source.states // 4)
-    if goal.insists or work <= limits.FLOAT_WORDS.most / 3:
-        return [_Value(ball, sampled=False) for ball in scoring.counted(n)]
-    short = next(length for length in range(n) if _words(source, length + 1) > _FEW_WORDS)
-    counted = [_Value(ball, sampled=False) for ball in scoring.counted(short)]
-    return counted + scoring.sampled(n, rng)[short:]
+        limits.FLOAT_WORDS.check(work)
+    scoring = Scoring(terms, precise=False)
+    short = next(length for length in range(n) if _words(source, length + 1) > costs.FEW_WORDS)
+    return scoring.counted(short) + scoring.sampled(n, rng)[short:]
 
 
 def values(quantity: Quantity, n: int, goal: Goal, seed: int) -> list[Outcome]:
-    """In Arb if the goal names its digits, and otherwise in doubles. Q must allow P's words."""
+    """The quantity for symbol N given those before it, for N = 1 to n. Q must allow P's words."""
     if not n:
         return []
     rng = np.random.default_rng(seed)
     with working_precision(goal.places + (n / 3 if goal.insists else 0)):
-        columns = []
-        for source in quantity.sources:
-            scorers = [(term.sign, term.scorer) for term in quantity if term.source == source]
-            columns.append(_of_source(_Scoring(source, scorers, goal.insists), n, goal, rng))
-        outcomes = []
-        for found in zip(*columns):
-            ball = sum((value.ball for value in found), arb(0))
-            if goal.insists:
-                outcomes.append(Outcome.certified(ball, Method.ENUMERATION))
-            elif any(value.sampled for value in found):
-                outcomes.append(Outcome.estimated(ball, Method.SAMPLING))
-            else:
-                outcomes.append(Outcome.estimated(ball, Method.ENUMERATION))
-    return outcomes
+        groups = ([term for term in quantity if term.source == p] for p in quantity.sources)
+        columns = [_of_source(terms, n, goal, rng) for terms in groups]
+        return [
+            Outcome.derived(sum((part.ball for part in parts), arb(0)), *parts)
+            for parts in zip(*columns)
+        ]
 
 
 def birch(p: Process, n: int, goal: Goal) -> tuple[Outcome, Outcome]:
     """H(Y_n | Y_1..Y_{n−1}, X_1) and H(Y_n | Y_1..Y_{n−1}) in the stationary law, word by word."""
-    price = 100 + goal.places if goal.insists else 1  # of a word, beside one in doubles
+    price = costs.counted_word(p.states, goal.places) if goal.insists else 1
     limits.FLOAT_WORDS.check(_words(p.with_start(p.long_run), n) * price)
 
     def entropy(start: Array) -> arb:
         model = p.with_start(start)
-        return _Scoring(model, [(1, model)], goal.insists).counted(n)[-1]
+        return Scoring([Term(1, model, model)], goal.insists).counted(n)[-1].ball
 
     with working_precision(goal.places + n / 3):
         sure = np.where(np.identity(p.states, dtype=bool), ONE, ZERO)

@@ -25,16 +25,19 @@ _BATCH_ENTRIES = 200_000  # so that a batch of words stays in the cache
 
 
 def expanded(values: Array, variable: str, order: int) -> Array:
-    """The Taylor coefficients of an array of exact scalars, in doubles, at [order, ...]."""
+    """The Taylor coefficients of an array of exact scalars, at [order, ...]."""
     lists = [taylor.expand(value, variable, order) for value in values.flat]
-    return floats(np.array(lists, dtype=object).T.reshape(order + 1, *values.shape))
+    return np.array(lists, dtype=object).T.reshape(order + 1, *values.shape)
 
 
-def _product(a: Array, b: Array, multiply: Callable[[Array, Array], Array] = operator.mul) -> Array:
+def series_product(
+    a: Array, b: Array, multiply: Callable[[Array, Array], Array] = operator.mul
+) -> Array:
+    """The product of two arrays of series, whose first axis is the order."""
     return np.array(taylor.product(a, b, multiply, np.any))
 
 
-def _log(series: Array) -> Array:
+def series_log(series: Array) -> Array:
     """The logarithm of each series in an array. It is 0 where the constant term is."""
     positive = series[0] > 0
     _, *tail = taylor.log(series / np.where(positive, series[0], np.inf), len(series) - 1)
@@ -59,8 +62,10 @@ class _Tree:
 
     def __init__(self, p: Process, q: Process, variable: str, order: int) -> None:
         self.is_entropy = p == q
-        self.steps = [expanded(m.matrices.by_last_state().G, variable, order) for m in (p, q)]
-        self.laws = [expanded(model.long_run, variable, order) for model in (p, q)]
+        self.steps = [
+            floats(expanded(m.matrices.by_last_state().G, variable, order)) for m in (p, q)
+        ]
+        self.laws = [floats(expanded(model.long_run, variable, order)) for model in (p, q)]
 
     def root(self) -> _Words:
         return self._scored(*(G.sum(axis=3).swapaxes(1, 2)[..., None] for G in self.steps))
@@ -72,30 +77,33 @@ class _Tree:
             longer = G.swapaxes(0, 1)[:, None] @ table.swapaxes(0, 1)
             return np.asarray(longer.reshape(*table.shape[:2], -1))
 
-        source, scorer = (_product(*pair, prepended) for pair in zip(self.steps, words))
+        source, scorer = (series_product(*pair, prepended) for pair in zip(self.steps, words))
         possible = np.flatnonzero(source[0].any(axis=(0, 1)))
         source, scorer = source.take(possible, axis=-1), scorer.take(possible, axis=-1)
         return self._scored(source, scorer / scorer[0].sum(axis=(0, 1)))
 
     def _scored(self, source: Array, scorer: Array) -> _Words:
         weights, mixed = (
-            _product(law, table, lambda law, rows: np.tensordot(law, rows, 1))
+            series_product(law, table, lambda law, rows: np.tensordot(law, rows, 1))
             for law, table in zip(self.laws, (source, scorer))
         )
         rows = np.concatenate([scorer, mixed[:, None]], axis=1)  # the stationary start is last
         totals = rows.sum(axis=2, keepdims=True)
-        above, below = _log(rows), _log(totals)
+        above, below = series_log(rows), series_log(totals)
         scores, sizes = above - below, abs(above) + abs(below)
         changes, noise = (scores - scores[:, -1:])[:, :-1], _NOISE * (sizes + sizes[:, -1:])[:, :-1]
         if self.is_entropy:
-            joint = _product(self.laws[0][:, :, None, None], source)
-            gaps = abs(_product(joint, changes).sum(axis=(1, 2)))
-            gaps = (gaps - _product(abs(joint), noise).sum(axis=(1, 2))).clip(0)
+            joint = series_product(self.laws[0][:, :, None, None], source)
+            gaps = abs(series_product(joint, changes).sum(axis=(1, 2)))
+            gaps = (gaps - series_product(abs(joint), noise).sum(axis=(1, 2))).clip(0)
         else:
             changes = (abs(changes) - noise).clip(0) * (scorer[0] > 0)
             changes[0] += (scorer[0] == 0) & (totals[0, :-1] > 0)  # the state rules the symbol out
-            gaps = _product(abs(weights), changes.max(axis=1)).sum(axis=1)
-        cost, size = _product(-weights, scores[:, -1]), _product(abs(weights), sizes[:, -1])
+            gaps = series_product(abs(weights), changes.max(axis=1)).sum(axis=1)
+        cost, size = (
+            series_product(-weights, scores[:, -1]),
+            series_product(abs(weights), sizes[:, -1]),
+        )
         return _Words(source, scorer, cost.sum(axis=1), gaps, size.sum(axis=1))
 
 

@@ -7,49 +7,107 @@ the cost on a tree of contexts, from `context_series`.
 """
 
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, arb_series, ctx, fmpq
 
-from hmmsym.algebra import balls, taylor
-from hmmsym.algebra.arrays import Array, each
+from hmmsym.algebra import balls
+from hmmsym.algebra.arrays import Array, each, floats
+from hmmsym.algebra.balls import Balls, Multiplier
 from hmmsym.algebra.precision import working_precision
-from hmmsym.algebra.rational import ZERO, Scalar
+from hmmsym.algebra.rational import ZERO
 from hmmsym.model import reduction
 from hmmsym.model.quantity import Quantity, Term
 from hmmsym.numeric import costs, enclosures, structure
 from hmmsym.numeric.estimates import context_series, resolutions
+from hmmsym.numeric.estimates.context_series import expanded, series_log, series_product
 from hmmsym.numeric.estimates.resolutions import ContextRun
 from hmmsym.numeric.outcome import Goal, Outcome
 from hmmsym.numeric.proofs import contexts
-from hmmsym.numeric.proofs.operator import GridNodes, GridSteps, Operator, total
+from hmmsym.numeric.proofs.operator import (
+    GridNodes,
+    GridSteps,
+    Operator,
+    OperatorFamily,
+    Space,
+    total,
+)
+from hmmsym.numeric.proposals import schedules
 from hmmsym.numeric.proposals.collocation import Collocation
 from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.runtime.progress import track
 
-_ROUNDING_BITS = 40  # of the working precision, that a coefficient is taken to have lost
+
+class _Expansion(NamedTuple):
+    """The operator's data at the points of its grid, as coefficients with the order first."""
+
+    tables: list[list[Multiplier]]  # at [y][order]: from h to its values at the belief after y
+    moves: Array  # P's matrices, at [order, y, state, next state]
+    increments: Array  # the expected cost of the next symbol, at [order, point, state]
 
 
-def _solve(operator: Operator, source: Array, scorer: Array, order: int) -> Array:
-    """Coefficients 0 to `order` of the rate. Both models are series at [y, state, next state]."""
+def _in_arb(space: Space, source: Array, scorer: Array) -> _Expansion:
+    """The expansion by Arb's series. The models' exact coefficients are at [order, y, i, j]."""
+    length = len(source)
+
+    def joined(coefficients: Array) -> Array:
+        def entry(at: tuple[int, ...]) -> arb_series:
+            return arb_series(list(balls.precise(np.moveaxis(coefficients, 0, -1)[at])), length)
+
+        shape = coefficients.shape[1:]
+        return np.fromiter(map(entry, np.ndindex(shape)), object).reshape(shape)
 
     def layers(series: Array) -> Array:
-        """An array of series, as arrays of balls at [order, ...]."""
-        lists = each(lambda s: [*s.coeffs(), *[arb(0)] * (order + 1)][: order + 1], series)
+        lists = each(lambda s: [*s.coeffs(), *[arb(0)] * length][:length], series)
         return np.moveaxis(np.array(lists.tolist(), dtype=object), -1, 0)
 
-    def constant(values: Array) -> Array:
-        return each(lambda value: arb_series([arb(value)], order + 1), values)
+    nodes = GridNodes(space, space.grid, lambda values: joined(values[None]))
+    steps, emits = GridSteps(nodes, matrices=[joined(scorer)]), joined(source.sum(axis=3))[:, None]
+    tables = [[balls.multiplier(layer) for layer in layers(table)] for table in steps.tables()]
+    mean_score = total(score * row for score, row in zip(steps.scores[0], emits))
+    return _Expansion(tables, balls.precise(source), layers(-mean_score))
 
-    solver, space = Collocation(operator), operator.space
-    samples = GridSteps(GridNodes(space, space.grid, constant), matrices=[scorer])
-    tables = [[balls.multiplier(layer) for layer in layers(table)] for table in samples.tables()]
-    moves = layers(source)  # [order, y, state, next state]
-    emits = source.sum(axis=2)[:, None]  # [y, 1, state]
-    mean_score = total(score * row for score, row in zip(samples.scores[0], emits))
-    increments = layers(-mean_score)  # [order, point, state]
-    used = [[r == 0 or (matrix != 0).any() for matrix in layer] for r, layer in enumerate(moves)]
+
+def _in_doubles(space: Space, source: Array, scorer: Array) -> _Expansion:
+    """The same expansion in doubles, which is about a hundred times quicker."""
+    (box,), grid, moves = space.boxes, space.grid, floats(source)
+    nodes = [
+        floats(grid.cosines(i))[grid.places(i, slice(None), [1])] for i in range(box.dimension)
+    ]
+    beliefs = np.exp(np.insert(np.hstack(nodes) * box.radius + box.centre, 0, 0, axis=1))
+    moved = beliefs / beliefs.sum(axis=1, keepdims=True) @ floats(scorer)  # [order, y, point, i]
+    logs = series_log(moved)
+    images = (logs[..., 1:] - logs[..., :1]) / box.radius
+    images[0] -= box.centre / box.radius
+    one = np.zeros(images.shape[:3])
+    one[0] = 1
+    factors = []  # for each coordinate, T_k of its image at [order, y, point, k]
+    for x, degrees in zip(np.moveaxis(images, 3, 0), space.terms.T):
+        values = [one, x]
+        while len(values) <= degrees.max():
+            values.append(2 * series_product(x, values[-1]) - values[-2])
+        factors.append((np.stack(values, axis=3), degrees))
+    tables = [
+        [
+            layer.__matmul__
+            for layer in reduce(series_product, (T[:, y][..., k] for T, k in factors))
+        ]
+        for y in range(moves.shape[1])
+    ]
+    scores = series_log(moved.sum(axis=3)).swapaxes(1, 2)
+    return _Expansion(tables, moves, -series_product(scores, moves.sum(axis=3), np.matmul))
+
+
+def _solve(operator: Operator, source: Array, scorer: Array) -> Array:
+    """The rate's coefficients, to the order of the models', as balls that allow for rounding."""
+    expand, bits = (_in_arb, ctx.prec - 40) if operator.precise else (_in_doubles, 44)
+    solver, (tables, moves, increments) = (
+        Collocation(operator),
+        expand(operator.space, source, scorer),
+    )
+    used = [[r == 0 or matrix.any() for matrix in layer] for r, layer in enumerate(source)]
     solutions: list[Array] = []
     means: list[arb] = []
     moved: list[list[Array]] = [[] for _ in tables]  # at [y][order]: h at the belief after y
@@ -60,12 +118,21 @@ def _solve(operator: Operator, source: Array, scorer: Array, order: int) -> Arra
             moved[y].append(total([cost * 0, *known]))
             terms = (moved[y][k - r] @ moves[r, y].T for r in range(k + 1) if used[r][y])
             cost = cost + total(terms)
-        h, mean = solver.poisson(cost)
+        h, mean = solver.poisson(cost if operator.precise else Balls.of(cost))
         for y, table in enumerate(tables):
             moved[y][k] = moved[y][k] + table[0](h)
         solutions.append(h)
-        means.append(mean * arb(1, arb(2) ** (_ROUNDING_BITS - ctx.prec)))
+        means.append(mean + arb(0, 1) * abs(cost).max() / arb(2) ** bits)
     return np.array(means)
+
+
+def _needs_arb(family: OperatorFamily, order: int, tolerance: arb, seconds: float) -> bool:
+    """Whether to work in Arb: where it is cheap, or can afford digits that doubles would lose."""
+    if family.dimension <= 1:
+        return True
+    kept = costs.series_accuracy_of_doubles(order, family.boxes[0].radius.min())
+    price = schedules.operator_seconds(family.at(max(kept, 0), precise=True))
+    return kept < balls.nats(tolerance) and price * costs.series_operator(order, True) <= seconds
 
 
 def _by_operator(
@@ -80,17 +147,18 @@ def _by_operator(
     symbols = enclosures.emitted(p)
     if not (family := enclosures.operator_family(p0.G[list(symbols)], [q0], [fmpq(0)], symbols)):
         return None
-
-    def as_series(value: Scalar) -> arb_series:
-        coefficients = balls.precise(np.array(taylor.expand(value, variable, order)))
-        return arb_series(list(coefficients), order + 1)
-
+    steps = p.G[list(symbols)], family.boxes[0].basis.steps(q, symbols)
+    source, scorer = (expanded(G, variable, order) for G in steps)
     with working_precision(balls.decimal_places(tolerance) + 3 * order, order + 1):
-        source, scorer = p.G[list(symbols)], family.boxes[0].basis.steps(q, symbols)
-        source, scorer = each(as_series, source), each(as_series, scorer)
-        solve = partial(_solve, source=source, scorer=scorer, order=order)
-        each_order = seconds / costs.series_operator(order)
-        return resolutions.by_operator(family, solve, tolerance, each_order, degree=order)
+        precise = _needs_arb(family, order, tolerance, seconds) or not contexts.fits_doubles(
+            [p0, q0]
+        )
+        if not precise:
+            seconds = min(seconds, costs.DIGIT_SECONDS)
+            tolerance = tolerance.max(arb(costs.OPERATOR_ROUNDING))
+        solve = partial(_solve, source=source, scorer=scorer)
+        seconds /= costs.series_operator(order, precise)
+        return resolutions.by_operator(family, solve, tolerance, seconds, order, precise)
 
 
 def _on_contexts(

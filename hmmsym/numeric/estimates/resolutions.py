@@ -21,7 +21,7 @@ from hmmsym.numeric.proposals import schedules
 
 # A run on contexts is compared with one that is so many times smaller, or has so much wider a gap.
 _SMALLER, _WIDER = 4, 30
-_STALLED = 1.5  # a gap that fell by a smaller factor than this counts in full
+_STALLED = 1.2  # a gap that fell by a smaller factor than this counts in full
 _SCOPE = 1000  # an error is never taken to be further than this factor from its gap
 
 

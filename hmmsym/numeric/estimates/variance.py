@@ -185,7 +185,7 @@ def _context_runs(
             return
 
 
-def _by_resolutions(
+def by_resolutions(
     p: Process, scorers: Sequence[Process], signs: Sequence[int], goal: Goal
 ) -> Outcome | None:
     """The variance by the operator or on contexts, or None if neither gives it two digits."""
@@ -226,6 +226,6 @@ def per_symbol(quantity: Quantity, goal: Goal) -> Outcome:
                 )
         source = structure.steady(p, 0)
         scorers = [source if q == p else q for q in scorers]
-        return _by_resolutions(source, scorers, signs, goal) or Outcome.estimated(
+        return by_resolutions(source, scorers, signs, goal) or Outcome.estimated(
             sampled(source, scorers, signs, 2 * goal.quick), Method.SAMPLING
         )
