@@ -27,11 +27,11 @@ from hmmsym.runtime import limits
 from hmmsym.runtime.errors import InputError, LimitError
 
 DEPTH = 100
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NAME = r"[^\W\d]\w*"
-_TOKEN = re.compile(rf"Symbol\('(?:[^'\\#]|\\\\)+'\)|sum_\{{|{_NUMBER}|{_NAME}|\*\*|\S")
+_TOKEN = re.compile(rf"Symbol\('(?:[^'\\#]|\\\\)+'\)|sum_\{{|{NUMBER}|{_NAME}|\*\*|\S")
 _TYPESET = str.maketrans("−–×·⋅", "--***")
-DECIMAL = re.compile(rf"[+-]?{_NUMBER}")
+DECIMAL = re.compile(rf"[+-]?{NUMBER}")
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,9 @@ from hmmsym.series.coefficients import Expansion
 from hmmsym.series.exploration import InfiniteSumError
 from hmmsym.series.hypotheses import NoForgettingError
 from hmmsym.series.point import Point
+from hmmsym.typeset import exact
+from hmmsym.typeset.document import Prose
+from hmmsym.typeset.tree import Relation
 
 _TRIAL = Goal(places=3, quick=2.0)  # to which decimals are tried, before a refusal advises them
 
@@ -44,17 +47,21 @@ class _Centred:
         form = replace(self.form, order=order)
         return self.question.statistic.estimated_series(self.quantity, self.variable, form, goal)
 
-    def remark(self, found: Expansion | None) -> str:
+    def remark(self, found: Expansion | None) -> Prose | None:
         """A sentence, if the limit that the series has at the point may not be the rate there."""
         point, forgets = self.point, found is None or found.forgets
         if self.form.n or (forgets and not hypotheses.may_jump(self.quantity, self.variable)):
-            return ""
-        limit = f"This is the limit from {point.side_text}"
+            return None
         if found is None or (there := closed_forms.at_zero(self.quantity, self.variable)) is None:
-            return f"{limit}. The rate at {point} itself may differ, or depend on a start."
-        if there.value == (None if found.logs[0] else found.plain[0]):
-            return ""
-        return f"{limit}. It differs from the rate at {point} itself."
+            doubt = "The rate at $point$ itself may differ, or depend on a start."
+        elif there.value == (None if found.logs[0] else found.plain[0]):
+            return None
+        else:
+            doubt = "It differs from the rate at $point$ itself."
+        around, names = exact.scalar(point.around), point.variables
+        side = Relation(">" if point.side > 0 else "<", (Relation(",", names), around))
+        trees = {"side": side, "point": Relation("=", (*names, around))}
+        return Prose(f"This is the limit from $side$. {doubt}", trees)
 
     def advice(self, first: int) -> str:
         """How to get decimals from the order `first` on, if that can be seen to work."""

@@ -200,4 +200,4 @@ class Short:
             sentences.append("Digits in a subscript give the arguments: $run$ is $call$.")
         if self.where:
             sentences.append("With sums over the hidden states,")
-        return Prose(" ".join(sentences), trees)
+        return Prose(" ".join(sentences), trees, paragraph=True)

@@ -27,6 +27,7 @@ from hmmsym.series import enumeration, expansion, hypotheses, infinite_sums
 from hmmsym.series.coefficients import Expansion
 from hmmsym.series.exploration import InfiniteSumError
 from hmmsym.series.hypotheses import NoForgettingError
+from hmmsym.typeset import exact
 from hmmsym.typeset.tree import Literal
 
 Estimates = list[tuple[Outcome, Outcome]]  # a_k and b_k, for each order k
@@ -164,7 +165,7 @@ class Renyi(Statistic):
     alpha: o.Exponent
 
     def symbol(self, kind: Kind, n: int | None) -> Literal:
-        return decorated(kind.letter, None if self.alpha == 1 else self.alpha)
+        return decorated(kind.letter, None if self.alpha == 1 else exact.label(self.alpha))
 
     def number(self, subject: Subject, form: AsNumber) -> Outcome | Infinite:
         scorer = None if subject.kind == ENTROPY else subject.q

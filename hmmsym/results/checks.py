@@ -11,6 +11,7 @@ from hmmsym.question.options import Json
 from hmmsym.question.question import Question
 from hmmsym.results.base import Result
 from hmmsym.results.notation import Notation
+from hmmsym.typeset import text
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.document import Block, Equation, Remark
 
@@ -44,7 +45,7 @@ class Check(Result):
     summary: str
     holds: bool
     first_difference: int | None = None
-    _gap: LogLinear | None = None
+    _gap: LogLinear | t.Tree | None = None
     unconfirmed: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
@@ -55,21 +56,26 @@ class Check(Result):
         return self.holds
 
     @property
+    def _gap_tree(self) -> t.Tree | None:
+        """The difference in the result's unit. One that multiplies logarithms came as a tree."""
+        return self._truth.tree(self._gap) if isinstance(self._gap, LogLinear) else self._gap
+
+    @property
     def difference(self) -> Expr | None:
-        return None if self._gap is None else self._truth.sympy(self._gap)
+        return None if (tree := self._gap_tree) is None else self._truth.expression(tree)
 
     def _blocks(self, latex: bool) -> list[Block]:
-        if self._gap is None:
+        if (tree := self._gap_tree) is None:
             return [Remark(self.summary)]
         left = t.Literal("claimed - true", r"\text{claimed} - \text{true}")
-        gap = Equation(left, self._truth.tree(self._gap), self._truth.decimal(self._gap))
-        return [Remark(self.summary), gap]
+        decimal = self._truth.decimal(self._gap) if isinstance(self._gap, LogLinear) else ""
+        return [Remark(self.summary), Equation(left, tree, decimal)]
 
     def _fields(self) -> dict[str, Json]:
         return {
             "holds": self.holds,
             "first_difference": self.first_difference,
-            "difference": None if self._gap is None else self._truth.source(self._gap),
+            "difference": None if (tree := self._gap_tree) is None else text.sympy_source(tree),
             "unconfirmed": [*self.unconfirmed],
             "summary": self.summary,
         }

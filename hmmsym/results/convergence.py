@@ -19,7 +19,7 @@ from hmmsym.question.forms import AsRadius
 from hmmsym.question.options import Json
 from hmmsym.question.question import Question
 from hmmsym.results.base import Result
-from hmmsym.typeset import decimals, exact, text
+from hmmsym.typeset import boxes, decimals, exact, names, text
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.document import Block, Equation, Prose, Remark
 
@@ -128,22 +128,34 @@ class Convergence(Result):
             return _decimal(self.radius.estimate, 2)
         return _decimal(self.radius.estimate, 10 if self._number else 4)
 
-    def _spelled(self, word: tuple[int, ...]) -> str:
-        return supports.spelled(word, self._subject.p, self._subject.q)
+    def _spelled(self, word: tuple[int, ...]) -> t.Literal:
+        spelled = supports.spelled(word, self._subject.p, self._subject.q)
+        return t.Literal(spelled, rf"\text{{{names.escape(spelled)}}}")
 
-    def _reason(self, conjecture: Conjecture) -> str:
+    def _reason(self, conjecture: Conjecture, opening: str) -> Prose:
+        """After the opening words, where the singularity lies and what it is."""
         z = self.side * conjecture.location + float(self.question.form.around)
-        point = f"{z.real:.3g}"
+        point = t.decimal(f"{z.real:.3g}")
         if abs(z.imag) > _NEARLY_REAL * conjecture.distance:
             real = 0 if abs(z.real) < _NEARLY_REAL * conjecture.distance else z.real
-            point = f"{real:.2g} ± {abs(z.imag):.2g}i"
-        place, period = f"near {point}", self._spelled(conjecture.period)
-        if conjecture.cause is Cause.POLE:
-            return f"{place}, an entry or the stationary law has a pole"
-        if conjecture.cause is Cause.EIGENVALUES:
-            return f"{place}, the word {period} has two leading eigenvalues of one modulus"
-        then = self._spelled(conjecture.then)
-        return f"{place}, the word {then} has probability 0 after many repeats of {period}"
+            size = f"{abs(z.imag):.2g}"
+            imaginary = t.Literal(f"{size}i", f"{boxes.decimal(t.Measured(size)).code}i")
+            point = t.Relation("±", (t.decimal(f"{real:.2g}"), imaginary))
+        values = (t.Relation("=", (name, exact.scalar(x))) for name, x in self.sample.items())
+        trees = {
+            "point": point,
+            "sample": t.Relation(",", tuple(values)),
+            "period": self._spelled(conjecture.period),
+            "then": self._spelled(conjecture.then),
+        }
+        causes = {
+            Cause.POLE: "an entry or the stationary law has a pole",
+            Cause.EIGENVALUES: "the word $period$ has two leading eigenvalues of one modulus",
+        }
+        cause = causes.get(
+            conjecture.cause, "the word $then$ has probability 0 after many repeats of $period$"
+        )
+        return Prose(f"{opening} near $point$, {cause}.", trees)
 
     def _conjectured(self) -> list[Block]:
         conjecture, number = self._conjecture, self._number
@@ -155,13 +167,12 @@ class Convergence(Result):
             blocks.append(Equation(_RADIUS, _surd(number), estimate))
         elif estimate:
             blocks.append(Equation(_RADIUS, t.decimal(estimate), relation="≈"))
-        found_at = ", ".join(f"{name} = {value}" for name, value in self.sample.items())
         opening = "is a conjecture:"
         if self.sample:
             opening = "is a conjecture." if blocks else "No formula was found for the radius."
-            opening += f" It was sought at {found_at}, and another word may be nearest elsewhere."
+            opening += " It was sought at $sample$, and another word may be nearest elsewhere."
             opening += " There,"
-        blocks.append(Remark(f"{opening} {self._reason(conjecture)}.", printed=True))
+        blocks.append(self._reason(conjecture, opening))
         if isinstance(number, RealRoot):
             polynomial = _polynomial(number, "R")
             if len(text.source(polynomial)) <= _SHORT_POLYNOMIAL:
@@ -186,7 +197,7 @@ class Convergence(Result):
         return [Remark(remark, printed=True) for remark in remarks]
 
     def _blocks(self, latex: bool) -> list[Block]:
-        step = t.add([self.question.form.var, exact.scalar(-self.question.form.around)])
+        step = t.add([self.question.form.var, exact.number(-self.question.form.around)])
         heading = Prose(
             f"For the radius of convergence $R$ of the {self._subject.kind} rate in $step$,",
             {"R": _RADIUS, "step": step},

@@ -17,7 +17,7 @@ from hmmsym.results.rates import Estimate, Rate
 from hmmsym.results.truncated import Truncated, as_balls
 from hmmsym.typeset import exact, text
 from hmmsym.typeset import tree as t
-from hmmsym.typeset.document import Block, Prose, Remark
+from hmmsym.typeset.document import Block, Equation, Prose, Remark
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -122,7 +122,10 @@ class ShownDecimals(Truncated["Rate | LogCoefficient"]):
             errors = "" if estimated else "Each coefficient has an error of up to $worst$. "
             words = f"The unit is {first.unit}. {errors}{first.meaning}"
             remarks.append(Prose(words, {"worst": t.decimal(worst)}))
-        return [*self._equations(latex, trees, [""] * len(self)), *remarks, *self._checks(latex)]
+            return self._with_sentences(
+                latex, [Equation(self.question.symbol, self._sum(trees))], remarks
+            )
+        return self._with_sentences(latex, list(map(Equation, self._symbols, trees)), remarks)
 
     def _fields(self) -> dict[str, Json]:
         return super()._fields() | {

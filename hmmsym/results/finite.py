@@ -64,17 +64,10 @@ class Finite(Result):
             f"{kind.letter}({operands[kind.notation]})",
             7.0,
         )
-        unit = (
-            [Remark(f"The values are exact, in {self._subject.unit}.", printed=True)]
-            if latex
-            else []
-        )
-        return (
-            Page(self._subject, self.notation).equations(
-                [self.question.symbol, block], self._found[:2]
-            )
-            + unit
-        )
+        page = Page(self._subject, self.notation)
+        blocks = page.equations([self.question.symbol, block], self._found[:2], latex)
+        unit = Remark(f"The unit is {self._subject.unit}.", printed=True)
+        return [*blocks, unit] if latex else blocks
 
     def _fields(self) -> dict[str, Json]:
         return dict(zip(("conditional", "block"), map(self.notation.source, self._found[:2])))

@@ -101,7 +101,9 @@ class ShownFormula(Result, Symbolic):
         if self.exact is not None:
             blocks.append(Remark("At the given models,", printed=True))
             origin = {str(self.question.form.var): ZERO}
-            blocks += Page(self._subject, self.notation, origin).equations([name], [self.exact])
+            blocks += Page(self._subject, self.notation, origin).equations(
+                [name], [self.exact], latex
+            )
         return blocks + ([] if self.verification is None else self.verification._blocks(latex))
 
     def _fields(self) -> dict[str, Json]:

@@ -12,6 +12,7 @@ from flint import fmpq
 from numpy.typing import DTypeLike, NDArray
 
 from hmmsym.numeric.outcome import Certainty, Goal, Outcome
+from hmmsym.question.forms import AsCurvature
 from hmmsym.question.options import Json
 from hmmsym.question.question import Question
 from hmmsym.question.subjects import Unit
@@ -19,7 +20,7 @@ from hmmsym.results.base import Result
 from hmmsym.results.digits import Digits
 from hmmsym.results.rates import reaches, rounded
 from hmmsym.runtime.errors import InputError
-from hmmsym.typeset.document import Block, Remark, Table
+from hmmsym.typeset.document import Block, Prose, Remark, Table
 
 _FORMULA_MARKS = ("=", "+", "-", "@")  # a spreadsheet runs a cell that starts with one
 
@@ -111,13 +112,17 @@ class Matrix(Result):
         return [[cell.texts[1] for cell in row] for row in self.cells]
 
     def _blocks(self, latex: bool) -> list[Block]:
-        rows = [[name, *row] for name, row in zip(self.names, self._value_texts)]
+        are_parameters = isinstance(self.question.form, AsCurvature)
+        heads = [
+            Prose("$name$", {"name": n}) if latex and are_parameters else n for n in self.names
+        ]
+        rows = [[head, *row] for head, row in zip(heads, self._value_texts)]
         notes = [f"{self.caption}, in {self._subject.unit}"]
         for kind, word in ((Certainty.CERTIFIED, "certified"), (Certainty.ESTIMATE, "estimated")):
             found = [c.digits for row in self.cells for c in row if c.digits and c.kind is kind]
             if found:
                 notes.append(f"{word} errors up to {max(found, key=lambda d: d.error).error_text}")
-        return [Table([["", *self.names], *rows]), Remark("; ".join(notes))]
+        return [Table([["", *heads], *rows]), Remark("; ".join(notes))]
 
     def _fields(self) -> dict[str, Json]:
         tables = {"values": self._value_texts, "errors": self._error_texts, "kinds": self.kinds}

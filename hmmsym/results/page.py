@@ -1,62 +1,92 @@
-"""Exact values as a reader gets them: in log₂ for bits, and in small fractions where they are long.
+"""Exact values as a reader gets them: arranged, with names for long pieces, and in log₂ for bits.
 
 JSON and SymPy get the plainer trees of `Notation`, which need no definitions beside them.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from flint import fmpz
 
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import Scalar, substitute
+from hmmsym.algebra.rational import RationalFunction, Scalar, substitute
 from hmmsym.question.subjects import Subject, Unit
 from hmmsym.results.notation import Notation
-from hmmsym.typeset import exact
+from hmmsym.typeset import rounding, writer
 from hmmsym.typeset import tree as t
-from hmmsym.typeset.compact import Compact
-from hmmsym.typeset.document import Block, Equation, Prose
+from hmmsym.typeset.arranging import ENTROPY, Arranger
+from hmmsym.typeset.compact import LAW, Compact
+from hmmsym.typeset.document import Block, Equation
 
-_LAW = "pi"
 
-
+@dataclass(frozen=True)
 class Page:
-    """For one result. `origin` has the values of a series' variables at its point of expansion."""
+    """The values of one result. `origin` has a series' variables at its point of expansion.
 
-    def __init__(
-        self, subject: Subject, notation: Notation, origin: Mapping[str, Scalar] | None = None
-    ) -> None:
-        self._subject, self._notation, self._origin = subject, notation, origin or {}
-        self._compact = Compact(self._stationary_law)
+    `others` are parameters that the values may hold beside the subject's own.
+    """
+
+    subject: Subject
+    notation: Notation
+    origin: Mapping[str, Scalar] = field(default_factory=dict)
+    others: tuple[str, ...] = ()
+
+    @property
+    def _parameters(self) -> tuple[str, ...]:
+        return *self.subject.parameters, *self.others
 
     def _stationary_law(self) -> dict[str, Scalar]:
-        """By name, unless the models use those names themselves."""
-        if any(name.startswith((_LAW, "π")) for name in self._subject.parameters):
+        """The source's stationary probabilities by name, or none if parameters have such names."""
+        if any(name.startswith((LAW, "π")) for name in self._parameters):
             return {}
         try:
-            law = [substitute(p, self._origin) for p in self._subject.p.long_run]
+            law = [substitute(p, self.origin) for p in self.subject.p.long_run]
         except ZeroDivisionError:
             return {}
-        return {f"{_LAW}_{state}": p for state, p in enumerate(law)}
+        return {f"{LAW}_{state}": p for state, p in enumerate(law)}
 
-    def tree(self, value: LogLinear | None) -> t.Tree:
-        """A value in nats. None is infinity."""
-        if value is None:
-            return t.INFINITY
-        notation = self._notation
-        nats = exact.log_linear(value, notation.signs, notation.variables, self._compact.write)
-        return exact.in_base_two(nats) if notation.unit is Unit.BITS else nats
+    def written(
+        self, values: Sequence[LogLinear | None], latex: bool
+    ) -> tuple[list[t.Tree], list[Block]]:
+        """A tree for each value in nats, where None is infinity, and the blocks to follow."""
+        subject, notation = self.subject, self.notation
+        processes = [model.process for model in subject.models]
+        processes += subject.channel.responses if subject.channel else ()
+        entries = [entry for process in processes for entry in process.values()]
+        symbolic = [entry for entry in entries if isinstance(entry, RationalFunction)]
+        arranger = Arranger(
+            notation.signs,
+            notation.variables,
+            notation.unit is Unit.BITS,
+            Compact(self._stationary_law),
+            None if ENTROPY in self._parameters else symbolic,
+        )
+        rescaled = any(process.labels.rescaled for process in processes)
+        at = ", at the point of expansion" if self.origin else ""
+        return writer.written(
+            values,
+            arranger,
+            self._parameters,
+            law_is=f"the stationary law of the source's hidden states{at}",
+            round_long=rounding.has_long_decimal([*self.origin.values(), *entries], rescaled),
+            latex=latex,
+        )
 
-    def where(self) -> list[Block]:
-        """The definitions of the names in the trees so far."""
-        at = ", at the point of expansion" if self._origin else ""
-        meaning = f"where ${_LAW}$ is the stationary law of the source's hidden states{at}:"
-        return self._compact.where(Prose(meaning))
+    def equations(
+        self,
+        names: Sequence[t.Tree],
+        values: Sequence[LogLinear | None],
+        latex: bool,
+        decimals: Sequence[str] = (),
+    ) -> list[Block]:
+        """Each value under its name, with its decimal unless that is given, and any definitions."""
+        trees, where = self.written(values, latex)
+        decimals = decimals or [self.notation.decimal(value) for value in values]
+        return [*map(equation, names, trees, decimals), *where]
 
-    def equations(self, names: Sequence[t.Tree], values: Sequence[LogLinear | None]) -> list[Block]:
-        """Each value under its name and with its decimal, and then any definitions."""
-        lines: list[Block] = []
-        for name, value in zip(names, values):
-            tree = self.tree(value)
-            whole = isinstance(tree, fmpz)
-            lines.append(Equation(name, tree, "" if whole else self._notation.decimal(value)))
-        return lines + self.where()
+
+def equation(name: t.Tree, tree: t.Tree, decimal: str = "") -> Equation:
+    """A value under its name. Its decimal follows it, or stands for it if it was rounded anyway."""
+    if writer.is_rounded(tree):
+        return Equation(name, t.decimal(decimal) if decimal else tree, relation="≈")
+    return Equation(name, tree, "" if isinstance(tree, fmpz) else decimal)

@@ -287,12 +287,9 @@ class Exact(Rate):
         return f"{self.method}." if self.witness else "The value is exact."
 
     def _blocks(self, latex: bool) -> list[Block]:
-        decimal, page = (
-            str(self.digits) if self.digits and self.digits.error else "",
-            Page(self._subject, self.notation),
-        )
-        equation = Equation(self.name, page.tree(self.exact), decimal)
-        return [equation, *page.where(), *self._remarks(latex)]
+        decimal = str(self.digits) if self.digits and self.digits.error else ""
+        page = Page(self._subject, self.notation)
+        return [*page.equations([self.name], [self.exact], latex, [decimal]), *self._remarks(latex)]
 
 
 def rounded(outcome: Outcome, goal: Goal, unit: Unit, dimension: int = 1) -> Digits | None:

@@ -26,7 +26,7 @@ class Remainder:
         return decimals.significant(self.constant, 3)
 
     def blocks(self, letter: str, step: t.Tree) -> list[Block]:
-        """For a rate called by a letter, whose series is in powers of `step`."""
+        """The statement, about a rate called by a letter whose series is in powers of `step`."""
         coefficient = t.Literal(f"{letter}^(k)", f"{letter}^{{(k)}}", 2.1)
         partial = t.Literal(
             f"sum_{{k<={self.order}}} {coefficient.text}",
@@ -38,17 +38,11 @@ class Remainder:
         gap = t.Call("Abs", t.add([t.Literal(letter, letter), t.Negative(terms)]))
         bound = t.multiply([t.decimal(self.text), t.power(distance, self.order + 1)])
         trees: dict[str, t.Tree] = {
-            "range": t.Inequalities((fmpz(0), distance, _short(self.reach))),
+            "range": t.Relation(
+                "≤", (fmpz(0), distance, exact.number(self.reach, fractions_below=0))
+            ),
             "coefficient": coefficient,
             "k": index,
         }
         opening = "With $coefficient$ for coefficient $k$, it is proved for $range$ that"
         return [Prose(opening, trees), Equation(gap, bound, relation="≤")]
-
-
-def _short(number: fmpq) -> t.Tree:
-    """As a decimal, if it is a short one."""
-    places = 20 - decimals.magnitude(number)
-    if decimals.rounded(number, places) != number:
-        return exact.scalar(number)
-    return t.decimal(decimals.significant(number, 21, trim=True))

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from flint import arb, fmpz
+from flint import arb
 
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import Scalar
 from hmmsym.question.options import Json
 from hmmsym.results.notation import Notation
-from hmmsym.results.page import Page
+from hmmsym.results.page import Page, equation
 from hmmsym.results.truncated import Truncated, as_balls
-from hmmsym.typeset.document import Block
+from hmmsym.typeset.document import Block, Equation
+from hmmsym.typeset.writer import is_rounded
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -41,7 +42,7 @@ class ShownSeries(Truncated["Expr"]):
         def key(s: ShownSeries) -> tuple[object, ...]:
             return s.variable, s.around, s._subject.unit, list(s.terms)
 
-        return isinstance(other, ShownSeries) and key(self) == key(other)
+        return key(self) == key(other) if isinstance(other, ShownSeries) else NotImplemented
 
     @property
     def _holds_logarithm(self) -> bool:
@@ -51,15 +52,16 @@ class ShownSeries(Truncated["Expr"]):
         return as_balls(self.terms, at, bits)
 
     def _blocks(self, latex: bool) -> list[Block]:
-        page = Page(self._subject, self.notation, dict.fromkeys(self.point.variables, self.around))
-        trees = [page.tree(term) for term in self.terms]
-        decimals = [
-            "" if latex or isinstance(tree, fmpz) else self.notation.decimal(term)
-            for tree, term in zip(trees, self.terms)
-        ]
+        page = Page(self._subject, self.notation, self._origin)
+        trees, where = page.written(self.terms, latex)
+        if latex:
+            whole = Equation(self.question.symbol, self._sum(trees))
+            lines = [replace(whole, relation="≈") if any(map(is_rounded, trees)) else whole]
+        else:
+            decimals = map(self.notation.decimal, self.terms)
+            lines = list(map(equation, self._symbols, trees, decimals))
         bound = self._bound.blocks(self._subject.kind.letter, self._step) if self._bound else []
-        equations = self._equations(latex, trees, decimals)
-        return [*equations, *page.where(), *bound, *self._checks(latex)]
+        return self._with_sentences(latex, [*lines, *where], bound)
 
     def _fields(self) -> dict[str, Json]:
         coefficients: Json = [self.notation.source(term) for term in self.terms]

@@ -14,10 +14,23 @@ from hmmsym.question.question import Question
 from hmmsym.results.base import Result
 from hmmsym.results.notation import Notation
 from hmmsym.series.settling import Column, Proof, Settled
-from hmmsym.typeset.document import Block, Remark, Table
+from hmmsym.typeset import tree as t
+from hmmsym.typeset.document import Block, Prose, Table
 
 if TYPE_CHECKING:
     from sympy import Expr
+
+
+def _maths(source: str) -> t.Literal:
+    """Notation of our own that is spelled alike in text and in LaTeX."""
+    return t.Literal(source, source)
+
+
+def _lettered(letter: str, order: object) -> t.Literal:
+    return t.Literal(f"{letter}_{order}", f"{letter}_{{{order}}}")
+
+
+_LETTERS = {source: _maths(source) for source in ("N", "k", "k + 2")}
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,13 +111,22 @@ class Settling(Result):
     def table(self) -> list[list[Expr]]:
         return [[self.notation.sympy(value) for value in row] for row in self._rows]
 
-    def _cell(self, column: Column, n: int) -> str:
+    def _cell(self, column: Column, n: int) -> str | Prose:
+        """A decimal, or else a name for the expression, with a star if it is final."""
         value = column.values[n - 1]
-        shown = self.notation.decimal(value, 6) or f"v{column.values.index(value) + 1}"
-        return shown + ("*" if column.proved_at and n >= column.proved_at else " ")
+        star = "*" if column.proved_at and n >= column.proved_at else " "
+        if decimal := self.notation.decimal(value, 6):
+            return decimal + star
+        first = column.values.index(value) + 1
+        return Prose(f"$v${star}", {"v": t.Literal(f"v{first}", f"v_{{{first}}}")})
 
-    def _table(self, title: str, columns: Sequence[Column]) -> Table:
-        rows = [["N", *(f"{title}{k} " for k in range(len(columns)))]]
+    def _table(self, letter: str, columns: Sequence[Column]) -> Table:
+        """The values of the coefficients that a letter names, or if it is k of the whole ones."""
+        orders = range(len(columns))
+        heads = [_maths(f"k = {k}") if letter == "k" else _lettered(letter, k) for k in orders]
+        rows: list[list[str | Prose]] = [
+            [Prose("$N$", _LETTERS), *(Prose("$head$ ", {"head": head}) for head in heads)]
+        ]
         rows += [
             [str(n), *(self._cell(c, n) for c in columns)] for n in range(1, len(self._rows) + 1)
         ]
@@ -115,15 +137,16 @@ class Settling(Result):
             rows.append(["bound", *(f"{bound} " for bound in self.bounds)])
         return Table(rows)
 
-    def _verdict(self) -> str:
+    def _verdict(self) -> Prose:
+        """What the table shows about Zuk's bound."""
         if self.found.proof is Proof.FIXED_POINT:
-            return (
+            return Prose(
                 "Zuk's theorems do not apply. Where a coefficient settles, that is proved for "
                 "these models: the moments of the belief stop changing. What is only seen in the "
                 "table may change later."
             )
         if not self.stationary:
-            return (
+            return Prose(
                 "The start is not stationary, so the bound of Theorems 2 and 3 does not apply. A "
                 "coefficient settles only where it is proved to equal the rate's from there on."
             )
@@ -131,27 +154,33 @@ class Settling(Result):
         if self.sharp:
             sharpness = "sharp at every order shown"
         else:
-            sharpness = f"sharp at k = {', '.join(reached)}" if reached else "not sharp here"
-        return f"The bound k + 2 is from {self.found.proof}. It is {sharpness}."
+            sharpness = "sharp at $orders$" if reached else "not sharp here"
+        trees = _LETTERS | {"orders": _maths(f"k = {', '.join(reached)}")}
+        return Prose(f"The bound $k + 2$ is from {self.found.proof}. It is {sharpness}.", trees)
 
     def _blocks(self, latex: bool) -> list[Block]:
         found = self.found
         legend = [
-            f"Coefficient k in {self.variable} of the conditional {self._subject.kind}, from all "
+            f"Coefficient $k$ in $variable$ of the conditional {self._subject.kind}, from all "
             f"words of up to {len(self._rows)} symbols, compared exactly."
         ]
-        tables = [self._table("k = ", found.whole)]
+        tables = [self._table("k", found.whole)]
         if any(value for column in found.logarithmic for value in column.values):
-            tables = [self._table("a_", found.plain), self._table("b_", found.logarithmic)]
-            legend.append(f"It is a_k + b_k log({self.variable}).")
+            tables = [self._table("a", found.plain), self._table("b", found.logarithmic)]
+            legend.append("It is $coefficient$.")
         legend.append("A star marks a final value.")
         if any(value.names for c in (*found.plain, *found.logarithmic) for value in c.values):
-            legend.append("In a column, vN is the expression first seen at N; JSON has them all.")
-        return [
-            *tables,
-            Remark(" ".join(legend), printed=True),
-            Remark(self._verdict(), printed=True),
-        ]
+            legend.append(
+                "In a column, $v$ is the expression first seen at $N$; JSON has them all."
+            )
+        logged = t.multiply([_lettered("b", "k"), t.Call("log", self.variable)])
+        trees: dict[str, t.Tree] = {
+            **_LETTERS,
+            "variable": self.variable,
+            "coefficient": t.add([_lettered("a", "k"), logged]),
+            "v": t.Literal("vN", "v_N"),
+        }
+        return [*tables, Prose(" ".join(legend), trees), self._verdict()]
 
     def _fields(self) -> dict[str, Json]:
         return {
@@ -164,6 +193,6 @@ class Settling(Result):
             "sharp": self.sharp,
             "stationary_start": self.stationary,
             "compared_up_to": len(self._rows),
-            "verdict": self._verdict(),
+            "verdict": str(self._verdict()),
             "table": [[self.notation.source(value) for value in row] for row in self._rows],
         }

@@ -22,7 +22,7 @@ from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.series.point import Point
 from hmmsym.typeset import exact, text
 from hmmsym.typeset import tree as t
-from hmmsym.typeset.document import Block, Equation, Prose, Remark
+from hmmsym.typeset.document import Block, Prose, Remark
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -50,16 +50,35 @@ def as_balls(terms: Sequence[LogLinear], at: Mapping[str, Scalar], bits: int) ->
     return [value.ball(bits) for value in values]
 
 
+def _times(coefficient: t.Tree, power: t.Tree) -> t.Tree:
+    """A term of a series. Before a bracket of logarithms, the power joins the fraction: ε/Z·(…)."""
+    match coefficient:
+        case t.Negative(operand):
+            return t.negative(_times(operand, power))
+        case t.Fraction(top, bottom) if any(map(t.is_logarithm, t.parts(top))):
+            *front, last = t.factors_of(top)
+            return t.Fraction(t.multiply([*front, power, last]), bottom)
+        case t.Product((t.Fraction() as front, t.Sum() as bracket)):
+            return t.multiply([t.scaled(front, above=power), bracket])
+    return t.multiply([coefficient, power])
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Truncated(Result, Symbolic, Generic[Coefficient]):
     """The coefficients of a series up to an order. A subclass holds them."""
 
     question: Question[AsSeries]
     point: Point
-    _remark: str  # how the series differs from the rate at the point itself, if it does
+    _remark: Prose | None  # how the series differs from the rate at the point itself, if it does
     _tail: Tail
     verification: Verification | None = field(default=None, kw_only=True)
     _bound: Remainder | None = field(default=None, kw_only=True)
+    _iterable = False  # tells SymPy, as in `lambdify`, that this is one expression and no list
+
+    @property
+    def _origin(self) -> dict[str, Scalar]:
+        """The values of the variables at the point of expansion."""
+        return dict.fromkeys(self.point.variables, self.around)
 
     @property
     def order(self) -> int:
@@ -115,7 +134,14 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
         """What coefficient k is multiplied by, to the power k. Several variables are inside it."""
         if self.point.several:
             return fmpz(1)
-        return t.add([self.variable, exact.scalar(-self.around)])
+        return t.add([self.variable, exact.number(-self.around)])
+
+    @property
+    def _distance(self) -> t.Tree:
+        """The distance of the one variable from the point, on the side where the series holds."""
+        if self.point.side > 0:
+            return self._step
+        return t.add([exact.number(self.around), t.Negative(self.variable)])
 
     @property
     def _remainder(self) -> t.Tree:
@@ -124,14 +150,12 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
         size = t.add(self.point.variables) if self.point.several else self._step
         factors = [t.power(size, self.order + 1)]
         if self._tail is Tail.LOGARITHMIC:
-            factors.append(
-                t.Call("log", size if self.point.several else exact.scalar(self.point.distance))
-            )
+            factors.append(t.Call("log", size if self.point.several else self._distance))
         return t.Call("O_ray" if self.point.several else "O", t.multiply(factors))
 
     def _caveats(self, latex: bool) -> list[Block]:
         """What must stand beside the coefficients, for all that is printed to be true."""
-        caveats: list[Block] = [Remark(self._remark, printed=True)] if self._remark else []
+        caveats: list[Block] = [self._remark] if self._remark else []
         if self._tail is Tail.UNKNOWN:
             unproved = "No bound on the remainder is proved, and its power need not be whole."
             caveats.append(Remark(unproved, printed=True))
@@ -145,39 +169,36 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
             )
         return caveats
 
-    def _checks(self, latex: bool) -> list[Block]:
-        return [] if self.verification is None else self.verification._blocks(latex)
+    @property
+    def _symbols(self) -> list[t.Tree]:
+        """What equations call the coefficients."""
+        return [self.question.coefficient_symbol(k) for k in range(len(self))]
 
-    def _equations(
-        self, latex: bool, trees: Sequence[t.Tree], decimals: Sequence[str]
+    def _sum(self, trees: Sequence[t.Tree]) -> t.Tree:
+        """The whole series, from a tree for each coefficient, with its remainder."""
+        if not self.point.several:
+            trees = [_times(tree, t.power(self._step, k)) for k, tree in enumerate(trees)]
+        return t.add([*trees, self._remainder])
+
+    def _with_sentences(
+        self, latex: bool, equations: Sequence[Block], more: Sequence[Block]
     ) -> list[Block]:
-        """One sum for LaTeX, and for text a line for each coefficient, with its decimal."""
-        kind, n, remarks = self._subject.kind, self.question.form.n, self._caveats(latex)
-        if latex:
-            step = self._step
-            powers = (
-                tree if self.point.several else t.multiply([tree, t.power(step, k)])
-                for k, tree in enumerate(trees)
-            )
-            return [Equation(self.question.symbol, t.add([*powers, self._remainder])), *remarks]
-        of = (
-            f"the conditional {kind} at N = {n}"
-            if n
-            else f"the {kind} {self.question.statistic.noun}"
-        )
+        """The equations after a heading, if in text, and before the caveats, `more` and checks."""
+        kind, n = self._subject.kind, self.question.form.n
+        of = f"conditional {kind} at N = {n}" if n else f"{kind} {self.question.statistic.noun}"
         by = f"in powers of {text.source(self._step)}"
         if self.point.several:
             by = f"by total degree in {' and '.join(self.point.variables)}"
-        lines = (
-            Equation(self.question.coefficient_symbol(k), tree, decimal)
-            for k, (tree, decimal) in enumerate(zip(trees, decimals))
+        heading = (
+            [] if latex else [Remark(f"Coefficients of the {of} {by}, in {self._subject.unit}")]
         )
-        return [Remark(f"Coefficients of {of} {by}, in {self._subject.unit}"), *lines, *remarks]
+        checks = [] if self.verification is None else self.verification._blocks(latex)
+        return [*heading, *equations, *self._caveats(latex), *more, *checks]
 
     def _fields(self) -> dict[str, Json]:
         fields: dict[str, Json] = {"variable": self.variable}
         if self._remark:
-            fields["remark"] = self._remark
+            fields["remark"] = str(self._remark)
         if self.verification is not None:
             fields["verification"] = self.verification._fields()
         return fields
@@ -186,7 +207,8 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
         """The sum of the terms, without the O term. `sympify` gives the same."""
         import sympy
 
-        step = self.notation.expression(self._step)
+        exact_step = t.add([self.variable, exact.scalar(-self.around)])
+        step = 1 if self.point.several else self.notation.expression(exact_step)
         return sympy.Add(*(sympy.sympify(c) * step**k for k, c in enumerate(self)))
 
     def _sympy_(self) -> Expr:

@@ -1,5 +1,6 @@
 """A tree as one line of LaTeX, with an upper estimate of its width in ems of Computer Modern."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,8 +10,16 @@ from flint import fmpz
 from hmmsym.typeset import names
 from hmmsym.typeset import tree as t
 
-OPERATOR, DIGIT, THIN_SPACE = 1.23, 0.5, 0.17
+OPERATOR, DIGIT, THIN_SPACE, INDENT = 1.23, 0.5, 0.17, 1.0
+RELATION = 1.4  # the width of one of these:
+RELATIONS = {sign: sign for sign in ("", *"=<>,")} | {
+    "±": r"\pm",
+    "≈": r"\approx",
+    "≤": r"\le",
+    "≥": r"\ge",
+}
 _SCRIPT = 0.85  # of the full width, in a subscript or an exponent
+_SCRIPT_DIGIT = 0.45
 _COMPOUND = t.Sum, t.Product, t.Fraction, t.Negative
 
 
@@ -33,13 +42,14 @@ class TexBox(NamedTuple):
     width: float
     tall: bool = False
     joint: Joint | None = None  # before the box
-    opens: bool = False  # a bracket that closes in a later box
+    opens: int = 0  # the brackets that it leaves open, less the earlier ones that it closes
 
 
 FUNCTIONS = {
     "log": TexBox(r"\log", 1.3 + 2 * THIN_SPACE),
     "ln": TexBox(r"\ln", 0.85 + 2 * THIN_SPACE),
     "log2": TexBox(r"\log_{2}", 1.8 + 2 * THIN_SPACE),
+    "h": TexBox("h", 0.6),
     "O": TexBox("O", 0.8),
     "O_ray": TexBox(r"O_{\text{ray}}", 2.0),
 }
@@ -49,7 +59,7 @@ DOT = TexBox(r"\cdot", 0.75)
 
 def row(*boxes: TexBox) -> TexBox:
     codes, widths, talls, joints, opens = zip(*boxes)
-    return TexBox(" ".join(filter(None, codes)), sum(widths), any(talls), joints[0], any(opens))
+    return TexBox(" ".join(filter(None, codes)), sum(widths), any(talls), joints[0], sum(opens))
 
 
 def fenced(box: TexBox, left: str = "(", right: str = ")") -> TexBox:
@@ -79,6 +89,12 @@ def decimal_parts(number: t.Measured) -> list[TexBox]:
     if not number.error:
         return value
     return [*value, TexBox(r"\pm ", OPERATOR, joint=BEFORE_SIGN), *_scientific(number.error)]
+
+
+def decimal(number: t.Measured) -> TexBox:
+    """A decimal and its error, unbroken."""
+    parts = decimal_parts(number)
+    return TexBox("".join(part.code for part in parts), sum(part.width for part in parts))
 
 
 def signed_terms(tree: t.Tree) -> Iterator[tuple[TexBox, t.Tree]]:
@@ -125,8 +141,7 @@ class Measurer:
             case str():
                 return TexBox(*self._notation.distinct(tree))
             case t.Measured():
-                parts = decimal_parts(tree)
-                return TexBox("".join(p.code for p in parts), sum(p.width for p in parts))
+                return decimal(tree)
             case t.Negative() | t.Sum():
                 pairs = ((sign, self.box(term, t.Sum)) for sign, term in signed_terms(tree))
                 return row(*(box for pair in pairs for box in pair if box.code))
@@ -137,9 +152,13 @@ class Measurer:
                 code = rf"\frac{{{above.code}}}{{{below.code}}}"
                 return TexBox(code, max(above.width, below.width) + 0.3, True)
             case t.Power(base, exponent):
-                inner = self.box(base, *_COMPOUND, t.Power, t.Call, t.Measured)
+                is_letter = isinstance(base, str) or getattr(base, "function", "") == "bar"
+                enclosed = () if is_letter else (*_COMPOUND, t.Power, t.Call, t.Measured)
+                inner = self.box(base, *enclosed)
                 raised = self.superscript(exponent)
-                return TexBox(inner.code + raised.code, inner.width + raised.width, inner.tall)
+                above_subscript = is_letter and re.search(r"_\{\d+\}$", inner.code)
+                width = inner.width + raised.width - (_SCRIPT_DIGIT if above_subscript else 0)
+                return TexBox(inner.code + raised.code, width, inner.tall)
             case t.Call():
                 return self._call(tree)
             case t.Indexed(name, indices):
@@ -147,9 +166,10 @@ class Measurer:
                 return row(TexBox(*self._notation.renamed(name)), fenced(listed))
             case t.Summation(indices, body):
                 return row(self.sigma(indices), self.box(body, t.Sum, t.Negative))
-            case t.Inequalities(members):
+            case t.Relation(sign, members):
                 first, *rest = map(self.box, members)
-                return row(first, *(row(TexBox(r"\le", 1.4), member) for member in rest))
+                between = TexBox(RELATIONS[sign], RELATION)
+                return row(first, *(row(between, member) for member in rest))
             case t.Mean(body):
                 inside = self.box(body)
                 if inside.tall:
@@ -170,6 +190,12 @@ class Measurer:
         match call.function:
             case "Abs":
                 return fenced(inside, r"\lvert ", r"\rvert ")
+            case "h":
+                return row(FUNCTIONS["h"], fenced(inside))
+            case "bar":
+                letter, mark, subscript = inside.code.partition("_{")
+                accent = "overline" if letter.startswith(r"\text") else "bar"
+                return inside._replace(code=rf"\{accent}{{{letter}}}{mark}{subscript}")
             case "sqrt":
                 return TexBox(rf"\sqrt{{{inside.code}}}", inside.width + 1.05, inside.tall)
             case "O" | "O_ray":
@@ -184,7 +210,7 @@ class Measurer:
 
     def superscript(self, exponent: int | t.Tree) -> TexBox:
         if isinstance(exponent, int):
-            return TexBox(f"^{{{exponent}}}", 0.4 * len(str(exponent)) + 0.1)
+            return TexBox(f"^{{{exponent}}}", _SCRIPT_DIGIT * len(str(exponent)))
         raised = self.box(exponent)
         if isinstance(exponent, t.Fraction):  # a stacked fraction would be too small to read
             top, bottom = self.box(exponent.top, t.Sum), self.box(exponent.bottom, *_COMPOUND)

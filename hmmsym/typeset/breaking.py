@@ -3,6 +3,8 @@
 TeX cannot break a fraction or a number, so the breaks are found here. A part that fits stays whole.
 """
 
+from itertools import chain
+
 from flint import fmpz
 
 from hmmsym.typeset import boxes
@@ -10,6 +12,7 @@ from hmmsym.typeset import tree as t
 from hmmsym.typeset.boxes import Measurer, TexBox
 
 _BRACKET = 0.75
+_SHORT_START = 0.6  # of a row: the first factors of a product are never parted within this
 _SLASH = TexBox(r"\big/", 0.9, joint=boxes.Joint())
 _HALF = t.Fraction(fmpz(1), fmpz(2))
 
@@ -43,7 +46,7 @@ class Breaker(Measurer):
                 return self._between("|", argument, "|", room)
             case t.Call("sqrt", argument):
                 return self.pieces(t.Power(argument, _HALF), room)
-            case t.Call(function, argument):
+            case t.Call(function, argument) if function in boxes.FUNCTIONS:
                 name = boxes.FUNCTIONS[function]
                 return [name, *self.pieces(argument, room - name.width, object)]
             case t.Summation(indices, body):
@@ -54,20 +57,32 @@ class Breaker(Measurer):
         return [whole]
 
     def terms(self, tree: t.Tree, room: float) -> list[list[TexBox]]:
-        """For each term, its sign and then its pieces."""
-        return [
-            [sign, *self.pieces(term, room - sign.width, t.Sum)]
-            for sign, term in boxes.signed_terms(tree)
-        ]
+        """For each term, its sign and then its pieces. A term that must be broken starts a row."""
+        terms = []
+        for sign, term in boxes.signed_terms(tree):
+            first, *rest = self.pieces(term, room - boxes.OPERATOR, t.Sum)
+            if sign.joint and rest:
+                sign = sign._replace(joint=sign.joint._replace(forced=True))
+            terms.append([sign, first, *rest])
+        return terms
 
     def _between(self, left: str, tree: t.Tree, right: str, room: float) -> list[TexBox]:
-        """Brackets about other broken brackets are a size larger."""
-        inside = self.pieces(tree, room - 2 * _BRACKET)
-        size = r"\bigg" if any(box.opens for box in inside) else r"\Big"
-        opening = TexBox(f"{size}l{left}", _BRACKET, opens=True)
-        return [opening, *inside, TexBox(f"{size}r{right}", _BRACKET)]
+        """The pieces of a tree in brackets, which are a size larger if it holds large ones."""
+        room -= boxes.INDENT + _BRACKET
+        # A row inside has one sign, its own, and `room` has allowed for one already.
+        terms = self.terms(tree, room + boxes.OPERATOR) if isinstance(tree, t.Sum) else None
+        first, *inside = chain(*terms) if terms else self.pieces(tree, room)
+        size = (
+            r"\bigg"
+            if any(box.opens or r"\left" in box.code for box in (first, *inside))
+            else r"\Big"
+        )
+        opening = TexBox(f"{size}l{left}", _BRACKET, opens=1)
+        closing = TexBox(f"{size}r{right}", _BRACKET, opens=-1)
+        return [opening, first._replace(joint=boxes.Joint()), *inside, closing]
 
     def _factors(self, factors: tuple[t.Tree, ...], room: float) -> list[TexBox]:
+        """The pieces of a product. An opening bracket stays with short factors before it."""
         parts = [part for factor in factors for part in self._lowered(factor, room)]
         pieces: list[TexBox] = []
         for i, part in enumerate(parts):
@@ -76,7 +91,7 @@ class Breaker(Measurer):
             first, *rest = self.pieces(part, room, t.Sum, t.Negative, *slashed)
             if i and boxes.needs_dot(parts[i - 1], part):
                 first = boxes.row(boxes.DOT, first)._replace(joint=boxes.BEFORE_SIGN)
-            elif i:
+            elif i and sum(box.width for box in (*pieces, first)) > _SHORT_START * room:
                 first = first._replace(joint=boxes.BEFORE_FACTOR)
             pieces += [first, *rest]
         return pieces

@@ -7,7 +7,7 @@ The stationary law's denominator is common to all the terms, so it is set aside 
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 
@@ -15,12 +15,13 @@ from flint import fmpq, fmpz
 
 from hmmsym.algebra import taylor
 from hmmsym.algebra.rational import ONE, RationalFunction, Scalar, names_of, split
-from hmmsym.typeset import exact, text
+from hmmsym.typeset import exact
 from hmmsym.typeset import tree as t
-from hmmsym.typeset.document import Block, Definitions, Prose
+from hmmsym.typeset.nesting import length, short
 
-_SHORT = 100  # characters of a fraction that is left as it is
-_GAIN = 0.6  # the most that the sum's length may be, as a share of the fraction's
+LAW = "pi"  # the stationary probabilities are pi_0, pi_1, …
+_SHORT = 45  # letters of a fraction that is left as it is
+_LONGER = 1.2  # small fractions are easier to read than one large one, even if this much longer
 _SMALL = 6  # terms in a numerator that is not split further
 _MOST_PIECES, _MOST_POLES = 150, 48  # past these, the sum would be no easier to read
 
@@ -36,7 +37,10 @@ def _denominator(value: Scalar) -> list[tuple[RationalFunction, int]]:
 
 
 def _awkwardness(piece: Scalar, outer: t.Tree, multiplier: Scalar) -> tuple[int, bool, int]:
-    """Of writing outer·(piece·multiplier): its terms in brackets, an unnamed outer, its degree."""
+    """A rank for writing a piece as outer·(piece·multiplier), in which less is better.
+
+    It counts the terms in brackets, then whether `outer` lacks a name, and then the degree.
+    """
     powers = Counter(dict(_factors(piece)))
     powers.update(dict(_factors(multiplier)))
     terms = sum(len(factor.p) for factor, power in powers.items() if power and len(factor.p) > 1)
@@ -80,40 +84,38 @@ def partial_fractions(value: Scalar, names: tuple[str, ...]) -> Iterator[Scalar]
 
 
 class Compact:
-    """Writes the scalars of one page, and notes which names they used.
+    """Writes scalars as sums of small fractions, in which stationary probabilities have names.
 
-    `law` gives the stationary probabilities by name. It is called only if a long value comes.
+    `law` gives those probabilities by name. It is called only if a long value comes.
     """
 
     def __init__(self, law: Callable[[], Mapping[str, Scalar]] = dict) -> None:
         self._find_law = law
-        self._used: set[str] = set()
 
     @cached_property
     def _law(self) -> dict[str, Scalar]:
         return {name: p for name, p in self._find_law().items() if _denominator(p)}
 
-    def where(self, meaning: Prose) -> list[Block]:
-        """What the names are, and the values of those that have been used, if any have."""
-        if not self._used:
+    def definitions(self, trees: Iterable[t.Tree]) -> list[tuple[t.Tree, t.Tree]]:
+        """Each stationary probability that the trees name, with its value."""
+        names = {part for tree in trees for part in t.parts(tree) if isinstance(part, str)}
+        if not any(name.startswith(LAW) for name in names):
             return []
-        lines = [(name, exact.factored(p)) for name, p in self._law.items() if name in self._used]
-        return [meaning, Definitions(lines)]
+        return [(name, short(p)) for name, p in self._law.items() if name in names]
 
     def write(self, value: Scalar) -> t.Tree:
-        """One factored fraction, unless a sum of them is much shorter."""
+        """One factored fraction, unless that is long and a sum of small ones is about as short."""
         whole = exact.factored(value)
-        if len(names_of(value)) < 2 or (length := len(text.source(whole))) <= _SHORT:
+        if len(names_of(value)) < 2:
+            return whole
+        whole = min(short(value), whole, key=length)
+        if length(whole) <= _SHORT:
             return whole
         groups = self._grouped(value)
         parts = t.add(
-            t.multiply([outer, t.add(map(exact.factored, pieces))])
-            for outer, pieces in groups.items()
+            t.multiply([outer, t.add(map(short, pieces))]) for outer, pieces in groups.items()
         )
-        if not groups or len(text.source(parts)) > _GAIN * length:
-            return whole
-        self._used.update(outer for outer in groups if isinstance(outer, str))
-        return parts
+        return parts if groups and length(parts) <= _LONGER * length(whole) else whole
 
     def _grouped(self, value: Scalar) -> dict[t.Tree, list[Scalar]]:
         """The pieces of a value, under the factor that they share. Empty if they are too many."""
@@ -129,7 +131,7 @@ class Compact:
         outers: dict[t.Tree, Scalar] = {fmpz(1): ONE}
         if shared != ONE:
             outers = dict([*self._law.items(), *outers.items()])
-            outers[exact.factored(1 / shared)] = 1 / shared
+            outers[short(1 / shared)] = 1 / shared
         multipliers = {outer: 1 / (shared * factor) for outer, factor in outers.items()}
         groups = defaultdict(list)
         for piece in pieces:

@@ -37,9 +37,6 @@ class Definitions:
 
     lines: Sequence[tuple[t.Tree, t.Tree]]
 
-    def rows(self, style: Style) -> list[str]:
-        return [row for name, value in self.lines for row in style.flush_left(name, [("=", value)])]
-
 
 @dataclass(frozen=True)
 class Remark:
@@ -51,12 +48,20 @@ class Remark:
 
 @dataclass(frozen=True)
 class Prose:
-    """Our own sentences, for the page. Between two $ stands a key of `trees`, or else a name."""
+    """Our own sentences, for the page. Between two $ stands a key of `trees`, or else a name.
+
+    As text it is one line, unless it is a `paragraph`.
+    """
 
     template: str
     trees: Mapping[str, t.Tree] = field(default_factory=dict)
+    paragraph: bool = False
+
+    def __str__(self) -> str:
+        return self.written(str, text.source)
 
     def written(self, words: Callable[[str], str], maths: Callable[[t.Tree], str]) -> str:
+        """The sentences, with one function applied to their words and one to their mathematics."""
         parts = self.template.split("$")
         parts[0::2] = map(words, parts[0::2])
         parts[1::2] = (maths(self.trees.get(key, key)) for key in parts[1::2])
@@ -65,9 +70,9 @@ class Prose:
 
 @dataclass(frozen=True)
 class Table:
-    """Cells are plain text. The first row and the first column are headings."""
+    """Cells in rows. The first row and the first column are headings."""
 
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[str | Prose]]
 
 
 Block = Equation | Definitions | Remark | Prose | Table
@@ -100,15 +105,16 @@ def as_text(blocks: Sequence[Block], abridged: bool) -> str:
         match block:
             case Remark(sentence):
                 lines.append(sentence)
+            case Prose(paragraph=True):
+                lines += textwrap.wrap(str(block), _LINE, break_long_words=False)
             case Prose():
-                lines += textwrap.wrap(
-                    block.written(str, text.source), _LINE, break_long_words=False
-                )
+                lines.append(str(block))
             case Equation():
                 lines.append(_equation_text(block, abridged))
             case Definitions():
                 lines += [_equation_text(Equation(*line), abridged) for line in block.lines]
-            case Table(rows):
+            case Table(cells):
+                rows = [list(map(str, row)) for row in cells]
                 widths = [max(map(len, column)) for column in zip(*rows)]
                 lines += ["  ".join(cell.rjust(w) for cell, w in zip(row, widths)) for row in rows]
     if abridged and any(_ABRIDGED.search(line) for line in lines):
@@ -116,8 +122,14 @@ def as_text(blocks: Sequence[Block], abridged: bool) -> str:
     return "\n".join(lines)
 
 
+def _set_cell(cell: str | Prose, style: Style) -> tables.SetCell:
+    if isinstance(cell, str):
+        return tables.plain_cell(cell, style.points / 10)
+    return tables.SetCell(cell.written(names.escape, style.inline), names.width(str(cell)) + 1)
+
+
 def _body(blocks: Sequence[Block], style: Style) -> list[str]:
-    """The label goes to the first equation."""
+    """The LaTeX of each block. The label goes to the first equation."""
     blocks = _decimals_first(blocks)
     first = next((block for block in blocks if isinstance(block, Equation)), None)
     parts = []
@@ -132,9 +144,10 @@ def _body(blocks: Sequence[Block], style: Style) -> list[str]:
             case Equation(left):
                 parts.append(style.display(style.equation(left, block.chain), block is first))
             case Definitions():
-                parts.append(style.display(block.rows(style), labelled=False))
+                parts.append(style.display(style.definitions(block.lines), labelled=False))
             case Table(cells):
-                parts += tables.tabulars(cells, style.points / 10)
+                rows = [[_set_cell(cell, style) for cell in row] for row in cells]
+                parts += tables.tabulars(rows, style.points / 10)
     return parts
 
 
@@ -156,7 +169,7 @@ def for_notebook(blocks: Sequence[Block]) -> str | None:
             case Equation(left):
                 parts.append(latex.aligned(style.equation(left, block.chain)))
             case Definitions():
-                parts.append(latex.aligned(block.rows(style)))
+                parts.append(latex.aligned(style.definitions(block.lines)))
             case Prose():
                 parts.append(block.written(str, style.inline))
             case Remark(sentence, printed=True):

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import TypeAlias
 
 from flint import fmpq, fmpz, fmpz_mpoly
 
-from hmmsym.algebra import logs
+from hmmsym.algebra import logs, syntax
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import (
     ONE,
@@ -24,8 +25,12 @@ from hmmsym.typeset import tree as t
 from hmmsym.typeset.tree import Call, Negative, Tree, add, divide, multiply, power
 
 _LONG = 20  # terms in a numerator, past which it is collected first
+_MOST_DIGITS = 30  # of a typed number that prints as a decimal
+_LABEL = 8  # characters of a number in a subscript
 _MESSAGE = 100  # characters of a value in a message
 _TWO = fmpz(2)
+
+Writing: TypeAlias = Callable[[Scalar], Tree]
 
 
 def _integer(value: fmpz) -> Tree:
@@ -37,6 +42,7 @@ def _ascending(polynomial: fmpz_mpoly) -> list[tuple[tuple[int, ...], fmpz]]:
 
 
 def _polynomial(polynomial: fmpz_mpoly, variables: Sequence[Tree]) -> Tree:
+    """A polynomial multiplied out, with its powers ascending."""
     powers = [
         [power(v, e) for e in range(degree + 1)]
         for v, degree in zip(variables, polynomial.degrees())
@@ -58,7 +64,7 @@ def scalar(value: Scalar) -> Tree:
     return divide(_polynomial(value.p, value.names), _polynomial(value.q, value.names))
 
 
-def _irreducible(factor: RationalFunction) -> tuple[fmpq, Tree]:
+def irreducible(factor: RationalFunction) -> tuple[fmpq, Tree]:
     """A constant and a tree whose product is the factor.
 
     The tree's lowest term is positive, as in 1 − p. A polynomial that p → 1 − p leaves alone has
@@ -108,33 +114,43 @@ def irreducible_powers(value: Scalar) -> tuple[fmpq, list[tuple[RationalFunction
 
 
 def factored(value: Scalar) -> Tree:
+    """A product of irreducible factors; or for a long numerator, a sum of such products."""
     if isinstance(value, fmpq):
         return scalar(value)
     if len(value.p) > _LONG and len(pieces := _collected(value)) > 1:
         return add(multiply([factored(piece), monomial]) for piece, monomial in pieces)
+    return product_of_factors(value, irreducible)
+
+
+def product_of_factors(
+    value: Scalar,
+    write_factor: Callable[[RationalFunction], tuple[fmpq, Tree]],
+    write_constant: Callable[[fmpq], Tree] = scalar,
+) -> Tree:
+    """A value over its irreducible factors, each of which is a constant times a tree."""
     constant, powers = irreducible_powers(value)
     above: list[Tree] = []
     below: list[Tree] = []
     for factor, exponent in powers:
-        scale, tree = _irreducible(factor)
+        scale, tree = write_factor(factor)
         constant *= scale**exponent
         (above if exponent > 0 else below).append(power(tree, abs(exponent)))
-    return divide(multiply([_integer(constant.p), *above]), multiply([constant.q, *below]))
+    return t.scaled(write_constant(constant), multiply(above), multiply(below))
 
 
-def _positive(arguments: Sequence[Scalar], signs: Signs) -> list[Tree]:
-    """Absolute values, without bars where a sign is proved, alone or in a product."""
+def _positive(arguments: Sequence[Scalar], signs: Signs, write: Writing) -> list[Tree]:
+    """Trees whose product is that of the absolute values, with bars only for unknown signs."""
     trees, unknown = [], []
     for argument in arguments:
         if isinstance(argument, fmpq):
             trees.append(scalar(abs(argument)))
         elif sign := signs.get(argument):
-            trees.append(scalar(argument * sign))
+            trees.append(write(argument * sign))
         else:
             unknown.append(argument)
     if len(unknown) > 1 and (sign := signs.get(math.prod(unknown, start=ONE))):
-        return [*trees, multiply(map(scalar, [unknown[0] * sign, *unknown[1:]]))]
-    return trees + [Call("Abs", scalar(a)) for a in unknown]
+        return [*trees, multiply(map(write, [unknown[0] * sign, *unknown[1:]]))]
+    return trees + [Call("Abs", write(a)) for a in unknown]
 
 
 def _merged(factors: list[Tree]) -> Tree:
@@ -143,9 +159,9 @@ def _merged(factors: list[Tree]) -> Tree:
 
 
 def _logarithms(
-    terms: Sequence[logs.Term], signs: Signs, write: Callable[[Scalar], Tree]
+    terms: Sequence[logs.Term], signs: Signs, write: Writing, write_argument: Writing
 ) -> list[Tree]:
-    """Logarithms with opposite weights are merged, as in 2(1 − 2p) log((1 − p)/p)."""
+    """A tree for each logarithm. Opposite weights merge, as in 2(1 − 2p) log((1 − p)/p)."""
     groups: dict[Hashable, tuple[Scalar, list[Scalar], list[Scalar]]] = {}
     for argument, weight in terms:
         if found := groups.get(quick_key(-weight)):
@@ -156,7 +172,8 @@ def _logarithms(
             same.append(argument)
     trees = []
     for weight, *sides in track(groups.values(), "writing"):
-        outside, (above, below) = write(weight), (_positive(side, signs) for side in sides)
+        outside = write(weight)
+        above, below = (_positive(side, signs, write_argument) for side in sides)
         if below and isinstance(outside, Negative):
             outside, above, below = t.negative(outside), below, above
         arguments = [divide(_merged(above), _merged(below))] if below else above
@@ -168,7 +185,8 @@ def log_linear(
     value: LogLinear,
     signs: Signs,
     variables: Collection[str] = (),
-    write: Callable[[Scalar], Tree] = factored,
+    write: Writing = factored,
+    write_argument: Writing = scalar,
 ) -> Tree:
     """A value as a tree, in which `write` writes the rational part and each weight.
 
@@ -178,10 +196,10 @@ def log_linear(
     small = set(variables)
     constant = [term for term in value.logs if small.isdisjoint(names_of(term[0]))]
     singular = [term for term in value.logs if not small.isdisjoint(names_of(term[0]))]
-    terms = [write(value.rational), *_logarithms(constant, signs, write)]
+    terms = [write(value.rational), *_logarithms(constant, signs, write, write_argument)]
     for argument, weight in singular:
         known = Signs([argument]) if argument in [parameter(name) for name in small] else signs
-        terms += _logarithms([(argument, weight)], known, write)
+        terms += _logarithms([(argument, weight)], known, write, write_argument)
     return add(terms)
 
 
@@ -211,6 +229,23 @@ def _over_ln_2(tree: Tree) -> Tree:
     if isinstance(tree, t.Sum):
         return multiply([t.Fraction(fmpz(1), ln_2), tree])
     return t.scaled(tree, below=ln_2)
+
+
+def number(value: fmpq, fractions_below: int = 1000) -> Tree:
+    """A number that a user typed: as a decimal if that ends, unless its denominator is small."""
+    digits = decimals.significant(value, _MOST_DIGITS, trim=True)
+    if value.q < fractions_below or syntax.decimal(digits)[0] != value:
+        return scalar(value)
+    return t.decimal(digits)
+
+
+def label(value: fmpq) -> str:
+    """A number for a subscript: in full if it is short, and otherwise as in 0.909090..."""
+    written = text.source(number(value))
+    if len(written) <= _LABEL + 3:
+        return written
+    digits, mark, exponent = decimals.significant(value, _MOST_DIGITS).partition("e")
+    return f"{digits[:_LABEL]}...{mark}{exponent}"
 
 
 def show(value: Scalar, decimal: bool = False) -> str:

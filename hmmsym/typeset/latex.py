@@ -7,13 +7,12 @@ from hmmsym.runtime import wording
 from hmmsym.runtime.errors import InputError
 from hmmsym.typeset import boxes, names
 from hmmsym.typeset import tree as t
-from hmmsym.typeset.boxes import TexBox
+from hmmsym.typeset.boxes import RELATION, RELATIONS, TexBox
 from hmmsym.typeset.breaking import Breaker
 
 WIDTHS = {"one-column": 345.0, "two-column": 229.5}  # points, as in the article class at 10pt
 Link = tuple[str, t.Tree]  # one of the RELATIONS, and what stands on its right
-RELATIONS = {"": "", "=": "=", "<": "<", ">": ">", "≈": r"\approx", "≤": r"\le", "≥": r"\ge"}
-_RELATION, _INDENT, _SLACK = 1.4, 1.0, 0.5  # ems
+_SLACK, _BETWEEN = 0.3, 1.5  # ems left free in a row, and between two definitions in one
 _LINES = 200  # in one environment, which TeX holds in memory whole
 _UNBROKEN = 3  # lines that stay on one page
 
@@ -66,7 +65,7 @@ class Style:
         """The rows of an alignment, at the first relation if that leaves them room."""
         if left is not None:
             head, full = self._breaker.box(left), self.points / 10
-            rest = sum(_RELATION + self._breaker.box(right).width for _, right in chain)
+            rest = sum(RELATION + self._breaker.box(right).width for _, right in chain)
             if head.width <= full / 7 or head.width + rest + _SLACK <= full:
                 return self._filled(f"{head.code} &", chain, margin=head.width, used=head.width)
         return self.flush_left(left, chain)
@@ -76,29 +75,42 @@ class Style:
         head = TexBox("", 0.0) if left is None else self._breaker.box(left)
         return self._filled(f"&{head.code}", chain, margin=0, used=head.width)
 
+    def definitions(self, lines: Sequence[tuple[t.Tree, t.Tree]]) -> list[str]:
+        """The rows of a list of names and values, in which short ones stand side by side."""
+        rows: list[str] = []
+        free = 0.0
+        for name, value in lines:
+            width = self._breaker.box(name).width + RELATION + self._breaker.box(value).width
+            first, *rest = self.flush_left(name, [("=", value)])
+            if not rest and width + _BETWEEN <= free:
+                rows[-1] += rf", \quad {first.removeprefix('&')}"
+                free -= width + _BETWEEN
+            else:
+                rows += [first, *rest]
+                free = self.points / 10 - _SLACK - width
+        return rows
+
     def _filled(self, opening: str, chain: Sequence[Link], margin: float, used: float) -> list[str]:
         """Fill rows with a chain. The opening takes `used` ems, `margin` of them left of the &."""
         full, lines = self.points / 10, [opening]
-        room = full - margin - _INDENT - boxes.OPERATOR - 1.5 * _SLACK
+        room = full - margin - boxes.INDENT - 2 * _SLACK
         pieces: list[TexBox] = []
         for relation, right in chain:
-            link = TexBox(RELATIONS[relation], _RELATION if relation else 0.0)
+            link = TexBox(RELATIONS[relation], RELATION if relation else 0.0)
             pieces.append(link._replace(joint=boxes.BEFORE_SIGN) if pieces else link)
-            for sign, *parts in self._breaker.terms(right, room):
-                if sign.joint and len(parts) > 1:  # a term that must be broken starts a row
-                    sign = sign._replace(joint=sign.joint._replace(forced=True))
-                pieces += [sign, *parts]
+            pieces += [box for term in self._breaker.terms(right, room) for box in term]
         if used > margin:  # a wide left side may have to stand alone on its row
             pieces[1] = pieces[1]._replace(joint=boxes.Joint())
+        depth = 1  # of indentation: one step, and one more for each open bracket
         for word in _words(pieces):
             joint = word.joint
             if joint and (joint.forced or used + word.width + _SLACK > full):
                 lines[-1] += joint.ending
-                lines.append(rf"&\quad {joint.opening}")
-                used = margin + _INDENT + joint.width
+                lines.append("&" + depth * r"\quad " + joint.opening)
+                used = margin + depth * boxes.INDENT + joint.width
             touching = joint == boxes.INSIDE_NUMBER or lines[-1].endswith("&")
             lines[-1] += word.code if touching or not word.code else f" {word.code}"
-            used += word.width
+            used, depth = used + word.width, depth + word.opens
         return lines
 
     def display(self, lines: list[str], labelled: bool) -> str:

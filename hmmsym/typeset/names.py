@@ -14,6 +14,7 @@ _GREEK_NAMES = """
     Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega
 """
 _GREEK = frozenset(_GREEK_NAMES.split())
+_NARROW_ITALICS = frozenset("abcdegopqrstvyz")
 _SPELLINGS = {"eps": "epsilon", "ϵ": "epsilon", "lamda": "lambda", "Lamda": "Lambda"}
 _ESCAPES = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -91,7 +92,7 @@ def _word(word: str, font: str) -> Symbol:
     if name := greek(word):
         return Symbol(_command(word), 0.65 if name.islower() else 0.85)
     if word.isascii() and (word.isdigit() or (word.isalpha() and len(word) == 1)):
-        return Symbol(word, width(word))
+        return Symbol(word, 0.53 if word in _NARROW_ITALICS else width(word))
     return Symbol(rf"\{font}{{{escape(word)}}}", width(word))
 
 
@@ -106,7 +107,8 @@ def symbol(name: str) -> Symbol:
     if not lower:
         return base
     code = f"{base.code}_{{{','.join(part.code for part in lower)}}}"
-    return Symbol(code, base.width + sum(0.85 * part.width + 0.1 for part in lower))
+    widths = (0.4 * len(p.code) if p.code.isdigit() else 0.85 * p.width + 0.05 for p in lower)
+    return Symbol(code, base.width + sum(widths) + 0.25 * len(lower) - 0.2)
 
 
 class PageNames:

@@ -1,6 +1,7 @@
-"""Tables of plain text as LaTeX, split until each part fits the page."""
+"""Tables as LaTeX, split until each part fits the page."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from hmmsym.typeset import names
 
@@ -8,23 +9,25 @@ _ROWS = 40  # on one page
 _PADDING = 1.25  # ems between columns
 
 
-def _fitted(cell: str, room: float) -> str:
-    """A long name is cut to its end, which is what tells file names apart."""
-    if names.width(cell) < room:
-        return cell
-    endings = (f"…{cell[i:]}" for i in range(len(cell) + 1))
-    return next(ending for ending in endings if names.width(ending) < room)
+class SetCell(NamedTuple):
+    """A cell's LaTeX, and an upper estimate of its width in ems."""
+
+    code: str
+    width: float
 
 
-def _cell(cell: str) -> str:
+def plain_cell(cell: str, room: float) -> SetCell:
+    """A text in at most half of `room`. A long one keeps its end, which tells file names apart."""
+    endings = (f"…{cell[i:]}" if i else cell for i in range(len(cell) + 1))
+    cell = next(ending for ending in endings if names.width(ending) < room / 2 - _PADDING)
     negative_number = cell[:1] == "-" and cell[1:2].isdigit()
-    return "$-$" + names.escape(cell[1:]) if negative_number else names.escape(cell)
+    code = "$-$" + names.escape(cell[1:]) if negative_number else names.escape(cell)
+    return SetCell(code, names.width(cell))
 
 
-def tabulars(rows: Sequence[Sequence[str]], room: float) -> list[str]:
+def tabulars(rows: Sequence[Sequence[SetCell]], room: float) -> list[str]:
     """Parts of at most `room` ems, each with the headings of its rows and columns."""
-    rows = [[_fitted(cell, room / 2 - _PADDING) for cell in row] for row in rows]
-    widths = [max(map(names.width, column)) + _PADDING for column in zip(*rows)]
+    widths = [max(cell.width for cell in column) + _PADDING for column in zip(*rows)]
     groups = [[0]]
     for column in range(1, len(widths)):
         if len(groups[-1]) > 1 and sum(widths[c] for c in groups[-1]) + widths[column] > room:
@@ -32,7 +35,7 @@ def tabulars(rows: Sequence[Sequence[str]], room: float) -> list[str]:
         groups[-1].append(column)
     parts = []
     for group in groups:
-        head, *body = (" & ".join(_cell(row[c]) for c in group) + r" \\" for row in rows)
+        head, *body = (" & ".join(row[c].code for c in group) + r" \\" for row in rows)
         for first in range(0, len(body), _ROWS):
             opening = rf"\begin{{center}}\begin{{tabular}}{{{'r' * len(group)}}}"
             lines = [opening, r"\hline", head, r"\hline", *body[first : first + _ROWS], r"\hline"]

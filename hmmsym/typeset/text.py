@@ -51,8 +51,8 @@ def _write(
             return f"sum_{{{','.join(indices)}}} {inner(body, t.Sum, t.Negative)}"
         case t.Mean(body):
             return f"E[{inner(body)}]"
-        case t.Inequalities(members):
-            return " ≤ ".join(map(inner, members))
+        case t.Relation(sign, members):
+            return (", " if sign == "," else f" {sign} ").join(map(inner, members))
         case t.Measured(value, error):
             return f"{value} ± {error}" if error else value
         case t.Literal(text):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 from flint import fmpz
 
@@ -45,7 +46,7 @@ class Power:
 
 @dataclass(frozen=True)
 class Call:
-    """One of the LOGARITHMS, or sqrt, Abs or O, of an argument."""
+    """A function of one argument: one of the LOGARITHMS, sqrt, Abs, O, h, or bar for 1 − x."""
 
     function: str
     argument: Tree
@@ -73,9 +74,10 @@ class Mean:
 
 
 @dataclass(frozen=True)
-class Inequalities:
-    """a ≤ b ≤ c, for a sentence."""
+class Relation:
+    """Members with a sign between each two, as in a ≤ b ≤ c or a, b. It is for sentences."""
 
+    sign: str
     members: tuple[Tree, ...]
 
 
@@ -105,13 +107,52 @@ Tree = (
     | Indexed
     | Summation
     | Mean
-    | Inequalities
+    | Relation
     | Literal
 )
 
 INFINITY = Literal("oo", r"\infty")
 _ONE = fmpz(1)
 LOGARITHMS = "log", "ln", "log2"  # ln is the natural logarithm where it stands beside log2
+
+
+_BRANCHES = "operand", "terms", "factors", "top", "bottom", "base", "argument", "body"
+
+
+def _branches(tree: Tree) -> dict[str, Any]:
+    """The fields of a node that hold a tree, or a tuple of trees."""
+    if isinstance(tree, fmpz | str):
+        return {}
+    return {name: value for name, value in vars(tree).items() if name in _BRANCHES}
+
+
+def children(tree: Tree) -> list[Tree]:
+    """The trees directly below a node. Exponents and indices do not count."""
+    groups = (v if isinstance(v, tuple) else (v,) for v in _branches(tree).values())
+    return [child for group in groups for child in group]
+
+
+def parts(tree: Tree) -> Iterator[Tree]:
+    """The tree and every tree within it, outermost first."""
+    pending = [tree]
+    while pending:
+        yield (part := pending.pop())
+        pending += reversed(children(part))
+
+
+def substituted(tree: Tree, replacement: Callable[[Tree], Tree | None]) -> Tree:
+    """The tree with each outermost part replaced for which the function gives a replacement."""
+    if (new := replacement(tree)) is not None:
+        return new
+    if isinstance(tree, fmpz | str):
+        return tree
+    below: dict[str, Any] = {
+        name: tuple(substituted(child, replacement) for child in value)
+        if isinstance(value, tuple)
+        else substituted(value, replacement)
+        for name, value in _branches(tree).items()
+    }
+    return replace(tree, **below)
 
 
 def is_number(tree: Tree, number: int) -> bool:
@@ -191,6 +232,14 @@ def without_zeros(tree: Tree) -> Tree:
         return any(isinstance(f, Measured) and not f.value.strip("0.") for f in factors_of(part))
 
     return add(term for term in terms_of(tree) if not vanishes(term))
+
+
+def is_complement(tree: Tree) -> bool:
+    """Whether the tree is 1 − x, for a name x."""
+    match tree:
+        case Sum((first, Negative(str()))):
+            return is_number(first, 1)
+    return False
 
 
 def power(base: Tree, exponent: int) -> Tree:

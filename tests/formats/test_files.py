@@ -80,7 +80,7 @@ def test_every_name_is_a_plain_parameter(tmp_path):
 def test_saving_loses_nothing(tmp_path, suffix):
     odd = hs.HMM([[1]], [["lambda/(1 + ε)", "1 - lambda/(1 + ε)"]], symbols=['a"\\', "é\n😀"])
     typeset = hs.binary_symmetric(*sp.symbols(r"p_{1} \epsilon"))
-    assert r"p_{1} \log p_{1}" in hs.entropy_series(typeset, 0).latex()
+    assert "h (p_{1})" in hs.entropy_series(typeset, 0).latex()
     for model in (odd, typeset, sparse(2, 3, 2), *map(hs.load, EXAMPLES.glob("*.toml"))):
         hs.save(model, tmp_path / f"m.{suffix}")
         assert hs.load(tmp_path / f"m.{suffix}") == model

@@ -163,7 +163,7 @@ def test_results_keep_the_callers_symbols_and_their_order():
 
 
 def test_integers_too_long_for_python_to_print():
-    model = hs.binary_symmetric(p="0." + "1234567" * 40)
+    model = hs.binary_symmetric(p="1/" + "1234567" * 40)
     series = hs.entropy_series(model, 12)
     assert max(map(len, series.to_dict()["coefficients"])) > 9000
     assert "digits>" in repr(series) and "…" not in series.text()

@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 import pytest
-import sympy as sp
 from helpers import example, run
+from reading import differ, from_text
 
 import hmmsym as hs
 from hmmsym.algebra import syntax
@@ -26,16 +26,11 @@ def general_pair():
 
 def test_a_long_coefficient_prints_as_small_fractions_with_the_same_value():
     series = hs.kl_series(*general_pair(), 2)
-    lines = dict(
-        line.split(" = ") for line in series.text().splitlines() if line[:2] in ("D^", "pi")
-    )
-    printed = lines.pop("D^(2)")
+    (printed,) = (line for line in series.text().splitlines() if line.startswith("D^(2)"))
     assert len(printed) < 1600 < len(series.to_dict()["coefficients"][2]) / 10
     assert series.latex().count("\\\\") <= 26  # rows, of which a page has as many
-    assert lines["pi_0"] == "b/(a + b)" and "pi_0" in printed
-    point = dict(zip("abcd", (sp.Rational(1, n) for n in (3, 5, 7, 11))))
-    value = sp.sympify(printed).subs({name: lines[name] for name in ("pi_0", "pi_1")})
-    assert abs(sp.N((value - series[2]).subs(point), 40)) < 1e-30
+    assert "pi_0 = b/(a + b)" in series.text() and "pi_0" in printed
+    assert not differ(from_text(series.text())[2], series[2])
 
 
 def test_a_parameter_named_like_the_stationary_law_keeps_its_name():
@@ -60,10 +55,7 @@ def test_bits_are_logarithms_to_base_two():
     series = hs.entropy_series(example("bsc"), 3, bits=True)
     latex = series.latex(2000)
     assert r"\log_{2}" in latex and r"\frac{\frac" not in latex and r"\log 2" not in latex
-    names = {"log2": lambda value: sp.log(value, 2)}
-    for line, coefficient in zip(series.text().splitlines()[1:], series, strict=True):
-        printed = sp.sympify(line.split(" = ")[1], names)
-        assert abs(sp.N((printed - coefficient).subs("p", sp.Rational(1, 7)), 40)) < 1e-30
+    assert not any(map(differ, from_text(series.text()), series))
 
 
 def test_a_long_exact_rate_comes_after_its_decimal():

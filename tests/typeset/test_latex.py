@@ -1,10 +1,10 @@
-import re
 import shutil
 import subprocess
 
 import pytest
 import sympy as sp
 from helpers import example, positive, run
+from reading import differ, from_latex
 
 import hmmsym as hs
 from hmmsym.typeset.names import symbol
@@ -36,6 +36,9 @@ RESULTS = {
     "sixth order": lambda: hs.closed_form("almost-memoryless", 6),
     "general chains": lambda: hs.kl_series(general("a", "b"), general("c", "d"), 2),
     "logarithms": lambda: hs.entropy_series(GOLDEN, 4, bits=True),
+    "run lengths": lambda: hs.information_series(hs.rll(2, 7), hs.binary_symmetric_channel(), 1),
+    "long decimals": lambda: hs.entropy_series(general("a", 0.381966), 2),
+    "Fisher": lambda: hs.fisher_information(hs.iid(["1 - p_up", "p_up"]), {"p_up": 0.5}),
     "SymPy": lambda: sp.sympify(hs.entropy_series(GOLDEN, 2)).diff("q").subs("q", GOLDEN_Q),
     "awkward names": lambda: hs.entropy_series(AWKWARD, 2, bits=True),
     "many digits": lambda: hs.kl_rate(example("p"), example("q"), 150),
@@ -65,31 +68,13 @@ def test_it_compiles_without_an_overfull_box(tmp_path, name):
         assert name not in ONE_PAGE or "(1 page" in log.replace("\n", "")
 
 
-def read_back(latex):
-    """Our LaTeX for a series, as SymPy reads it."""
-    text = re.sub(
-        r"\\(begin|end)\{align\*\}|\\begingroup\\allowdisplaybreaks|\\endgroup", "", latex
-    )
-    text = re.sub(r"\\backslash \\\\\n&\\quad ", "", text).split("=", 1)[1]
-    text = re.sub(
-        r"\\\\|&|\\quad|\{\}|\\left|\\right|\\Big[lr]|\\bigg[lr]|\\big|\\times", " ", text
-    ).replace("\\epsilon", "epsilon")
-    text = re.sub(r"\^\{(\d+)\}", r"**\1", text)
-    text = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))", text)
-    text = re.sub(r"\\log (\w+)", r"log(\1)", text).replace("\\log ", "log").replace("O (", "0*(")
-    return sp.sympify(re.sub(r"(?<=[\w)])\s+(?=[\w(])", "*", " ".join(text.split())))
-
-
 @pytest.mark.parametrize("width", [150, "two-column", 2000])
 def test_broken_lines_keep_their_meaning(width):
-    point = {"p": sp.Rational(1, 7), "epsilon": sp.Rational(1, 3)}
     for series in (
         hs.entropy_series(example("bsc"), 9),
         hs.kl_series(example("p-am"), example("q-snr").subs(epsilon="delta"), 6),
     ):
-        printed = read_back(series.latex(width, rename={series.variable: "epsilon"}))
-        expected = series.as_expr().subs("delta", sp.Symbol("epsilon"))
-        assert abs(sp.N((printed - expected).subs(point), 50)) < 1e-30
+        assert not differ(from_latex(series.latex(width)), series.as_expr())
 
 
 def test_notation():

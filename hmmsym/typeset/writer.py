@@ -1,0 +1,96 @@
+"""The exact values of one page, and the definitions of the names that shorten them."""
+
+from collections.abc import Collection, Sequence
+
+from flint import fmpz
+
+from hmmsym.algebra.logs import LogLinear
+from hmmsym.typeset import pieces, rounding
+from hmmsym.typeset import tree as t
+from hmmsym.typeset.arranging import ENTROPY, Arranger
+from hmmsym.typeset.compact import LAW
+from hmmsym.typeset.document import Block, Definitions, Prose, Remark
+
+_MANY_COMPLEMENTS = 8  # times that 1 − x stands on a page, from which it is written with a bar
+_DIGITS, _DIGITS_IN_LATEX = 12, 7  # of a rounded number
+_X = t.Literal("x", "x")
+_ONE_LESS_X = t.Sum((fmpz(1), t.Negative(_X)))
+_ROUNDED = (
+    "The models hold long decimals, so numbers are rounded. JSON and SymPy have them exactly."
+)
+
+
+def is_rounded(tree: t.Tree) -> bool:
+    return any(isinstance(part, t.Measured) for part in t.parts(tree))
+
+
+def _barred(tree: t.Tree) -> t.Tree:
+    """The tree with a bar over x for each 1 − x."""
+
+    def bar(part: t.Tree) -> t.Tree | None:
+        return t.Call("bar", t.negative(t.terms_of(part)[1])) if t.is_complement(part) else None
+
+    return t.substituted(tree, bar)
+
+
+def _entropy_line(bits: bool, complement: t.Tree) -> tuple[t.Tree, t.Tree]:
+    terms = (t.multiply([x, t.Call("log2" if bits else "log", x)]) for x in (_X, complement))
+    return t.Call(ENTROPY, _X), t.add(map(t.Negative, terms))
+
+
+def written(
+    values: Sequence[LogLinear | None],
+    arranger: Arranger,
+    parameters: Collection[str],
+    *,
+    law_is: str,
+    round_long: bool = False,
+    latex: bool = False,
+) -> tuple[list[t.Tree], list[Block]]:
+    """A tree for each value, where None is infinity, and the blocks that define their names.
+
+    No name is one of the `parameters`, and `law_is` says what the stationary law is. With
+    `round_long`, values that hold long integers are rounded. Only `latex` can show a bar
+    for 1 − x.
+    """
+
+    def tree(value: LogLinear | None) -> t.Tree:
+        if value is None:
+            return t.INFINITY
+        if round_long and rounding.has_long_integer(value):
+            digits = _DIGITS_IN_LATEX if latex else _DIGITS
+            return rounding.rounded(
+                value, arranger.signs, arranger.variables, arranger.bits, digits
+            )
+        return arranger.tree(value)
+
+    trees = list(map(tree, values))
+    law = arranger.compact.definitions(trees)
+    shortened, lines = pieces.named([*trees, *(value for _, value in law)], parameters)
+    trees = shortened[: len(trees)]
+    lines = [*zip((name for name, _ in law), shortened[len(trees) :]), *lines]
+    parts = [part for whole in (*trees, *(value for _, value in lines)) for part in t.parts(whole)]
+    complements = list(filter(t.is_complement, parts))
+    notation: list[tuple[t.Tree, t.Tree]] = []
+    if latex and len(complements) >= _MANY_COMPLEMENTS and len(set(complements)) > 1:
+        trees, lines = list(map(_barred, trees)), [(name, _barred(value)) for name, value in lines]
+        notation.append((t.Call("bar", _X), _ONE_LESS_X))
+    if any(isinstance(part, t.Call) and part.function == ENTROPY for part in parts):
+        notation.append(_entropy_line(arranger.bits, notation[0][0] if notation else _ONE_LESS_X))
+    in_sentence, listed = (notation, lines) if latex else ([], lines + notation)
+    remarks = [Remark(_ROUNDED)] if any(map(is_rounded, trees)) else []
+    return trees, [*_where(in_sentence, law_is if law else "", listed), *remarks]
+
+
+def _where(
+    in_sentence: Sequence[tuple[t.Tree, t.Tree]],
+    law_is: str,
+    listed: Sequence[tuple[t.Tree, t.Tree]],
+) -> list[Block]:
+    """The sentence that follows the equations, and the list of definitions that it leads to."""
+    trees: dict[str, t.Tree] = {str(k): t.Relation("=", line) for k, line in enumerate(in_sentence)}
+    clauses = [f"${key}$" for key in trees] + ([f"${LAW}$ is {law_is}"] if law_is else [])
+    if not listed:
+        return [Prose(f"where {' and '.join(clauses)}.", trees)] if clauses else []
+    ending = ":" if law_is else " and" if clauses else ""
+    return [Prose(f"where {', '.join(clauses)}".strip() + ending, trees), Definitions(listed)]
