@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from flint import arb, fmpq
 
 from hmmsym.algebra.pade import SeriesAtPoint
 from hmmsym.algebra.precision import working_bits
+from hmmsym.answers.arithmetic import Arithmetic, Summand, given_values, with_sympy_values
 from hmmsym.answers.numbers import noted
 from hmmsym.answers.radius import Neighbourhood
 from hmmsym.model import entries, parameters
@@ -28,7 +29,7 @@ from hmmsym.runtime.wording import option
 
 if TYPE_CHECKING:
     from mpmath import mpf
-    from sympy import Expr  # noqa: F401
+    from sympy import Expr
 
 _LOWER_ORDERS = 4  # `evaluate` tries the Padé approximants of so many orders
 
@@ -141,11 +142,12 @@ class AnySeries(Truncated[Coefficient]):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Series(ShownSeries, AnySeries["Expr"]):
+class Series(ShownSeries, AnySeries["Expr"], Arithmetic):
     """Exact coefficients. `s[k]` is a SymPy expression, and `s == t` is decided exactly.
 
     A coefficient may hold log ε, so Σ s[k]·ε^k is always the whole expansion. With several
-    variables, `s[k]` is the part of total degree k, with the variables in it.
+    variables, `s[k]` is the part of total degree k, with the variables in it. `s + t` and `s - t`
+    keep the lower order, with the right O term.
 
     Examples
     --------
@@ -159,6 +161,10 @@ class Series(ShownSeries, AnySeries["Expr"]):
     def _remainder_within(self, x: NumberLike) -> Remainder:
         return self._neighbourhood.remainder(self.order, x)
 
+    @property
+    def _summands(self) -> list[Summand]:
+        return [Summand(1, self)]
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class DecimalSeries(ShownDecimals, AnySeries[Rate | LogCoefficient]):
@@ -170,3 +176,9 @@ class DecimalSeries(ShownDecimals, AnySeries[Rate | LogCoefficient]):
     >>> float(series[1]), series[1].kind
     (0.748335, 'estimate')
     """
+
+    def subs(self, *arguments: Any, **keywords: object) -> Expr:
+        """The sum of its terms in SymPy, at a value of the variable. That is its only parameter."""
+        values = given_values(arguments, keywords)
+        parameters.require_known(list(values), self._subject)
+        return with_sympy_values(self.as_expr(), values)
