@@ -35,12 +35,13 @@ def assert_series(
     var: Variables = None,
     around: NumberLike = 0,
     bits: bool = False,
+    rounded: bool = False,
 ) -> None:
     """Fail unless a typed series holds.
 
     Parameters
     ----------
-    p, q, claim, order, values, channel, n, var, around, bits
+    p, q, claim, order, values, channel, n, var, around, bits, rounded
         As in `hmmsym.check`.
 
     Raises
@@ -65,6 +66,7 @@ def assert_series(
             var=var,
             around=around,
             bits=bits,
+            rounded=rounded,
         )
     )
 

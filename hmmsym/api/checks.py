@@ -27,8 +27,9 @@ def check(
     var: Variables = None,
     around: NumberLike = 0,
     bits: bool = False,
+    rounded: bool = False,
 ) -> Check:
-    """Decide exactly whether a typed series is right through an order.
+    """Decide whether a typed series is right through an order.
 
     Parameters
     ----------
@@ -36,8 +37,9 @@ def check(
         The claim is about the divergence; with one model, the entropy; or with a `Channel` for q,
         the information.
     claim : str or sympy.Expr
-        In any spelling, with `log` and `O`. It must be real wherever the models are valid. Its O
-        term must be true too, so O(ε) fails where the next term is ε·log ε.
+        In any spelling, with `log`, `O` and the binary entropy `h`. Definitions may follow, as in
+        "h(q)/Z where Z = 1 + q". The `text` of a series is a claim too. It must be real wherever
+        the models are valid. Its O term must be true, so O(ε) fails where the next term is ε·log ε.
     order : int
     values : mapping, optional
         Sets parameters of the models, or defines other names in the claim: {"lam": "1 - 2*p"}.
@@ -45,6 +47,9 @@ def check(
         The same as giving it for q.
     n, var, around, bits
         As in `kl_series`.
+    rounded : bool
+        Each decimal in the claim need only be rightly rounded, or within the error after its ±.
+        The series may then be one that has only decimals.
 
     Returns
     -------
@@ -64,4 +69,6 @@ def check(
     The claim holds exactly through order 1 in x.
     """
     subject = subject_of(p, q_or_channel(q, channel), "order", bits=bits)
-    return claims.check(subject, claim, values, order=order, n=n, var=var, around=around)
+    return claims.check(
+        subject, claim, values, rounded=rounded, order=order, n=n, var=var, around=around
+    )

@@ -1,91 +1,215 @@
 """Deciding whether a series that a user typed is right, O term and all."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, cast
+
+from flint import fmpq
 
 from hmmsym.algebra import syntax
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import Scalar, all_names, substitute
+from hmmsym.algebra.rational import ONE, Scalar, parameter, substitute
 from hmmsym.answers.path import answer
-from hmmsym.answers.series_types import Series
-from hmmsym.checking.expressions import BigO, Claim
+from hmmsym.answers.series_types import DecimalSeries, Series
+from hmmsym.checking import statements, tolerance
+from hmmsym.checking.expressions import Claim, ClaimedCoefficient
+from hmmsym.checking.statements import STEP, Definition, Statement
 from hmmsym.model import entries
 from hmmsym.model.entries import located
 from hmmsym.question.forms import AsSeries
-from hmmsym.question.options import Name, NumberLike
-from hmmsym.question.question import ask
+from hmmsym.question.options import Name, NumberLike, number
+from hmmsym.question.question import Question, ask
 from hmmsym.question.statistics import Expectation, Statistic
-from hmmsym.question.subjects import Subject
+from hmmsym.question.subjects import Subject, Unit
 from hmmsym.results.checks import Check
 from hmmsym.results.truncated import Tail
-from hmmsym.runtime.errors import HypothesisError, InputError
+from hmmsym.runtime.errors import HypothesisError, InputError, Note
 from hmmsym.runtime.wording import either
-from hmmsym.typeset import exact, text
+from hmmsym.series.coefficients import Expansion
+from hmmsym.series.exploration import InfiniteSumError
+from hmmsym.typeset import decimals, exact, text
+from hmmsym.typeset import tree as t
 
 if TYPE_CHECKING:
     from sympy import Expr
 
+_LEAST_PLACES = 4  # to which a series is estimated, however few a rounded claim has
 
-def _names(tree: syntax.Syntax) -> set[str]:
-    if isinstance(tree, syntax.Operation):
-        return set().union(*map(_names, tree.operands))
-    return {tree} if isinstance(tree, str) else set()
+
+def _statement(typed: "str | Expr", rounded: bool, around: object) -> Statement:
+    """The claim as it was typed. SymPy's floats count as rounded at their last digit not 0."""
+    if not entries.is_sympy(typed):
+        return statements.read(str(typed), rounded, number("around", around or 0))
+    if rounded:
+        import sympy
+
+        return _statement(sympy.sstr(typed, full_prec=False), rounded, around)
+    return Statement(entries.sympy_syntax(typed, {}), {})
+
+
+def _definition(name: str, value: object) -> Definition:
+    with located(f"the value of {name}"):
+        if isinstance(value, str):
+            return Definition(syntax.parse(value))
+        if entries.is_sympy(value):
+            return Definition(entries.sympy_syntax(value, {}))
+        return Definition(syntax.parse(_spelled(entries.entry(value, {}).value)))
+
+
+def _spelled(value: Scalar) -> str:
+    return text.source(exact.scalar(value))
 
 
 def _applied(
-    subject: Subject, names: set[str], values: dict[str, Scalar]
-) -> tuple[Subject, dict[str, Scalar]]:
-    """The subject with its parameters set, and the meaning of the claim's other names.
+    subject: Subject, statement: Statement, values: Mapping[str, object]
+) -> tuple[Subject, Statement, dict[str, Scalar]]:
+    """The subject and the claim after `values`, and the value of each parameter that is gone.
 
-    After p = p/2, the claim's p is the new one. After p = 1/5, it is that number.
+    A value sets a parameter, or else defines a name in the claim. After p = p/2, the claim's p is
+    the new one. After p = 1/5, it is that number.
     """
-    defined = {name: values[name] for name in (values.keys() & names) - set(subject.parameters)}
-    settings = {name: value for name, value in values.items() if name not in defined}
+    if clashes := statement.definitions.keys() & set(subject.parameters):
+        raise InputError(f"the claim: it defines {min(clashes)}, a parameter of the models")
+    others = {name: _definition(name, values[name]) for name in values.keys() - subject.parameters}
+    statement = statement.with_definitions(
+        others | statements.binary_entropy(subject.unit is Unit.BITS)
+    )
+    bodies = (statements.names(body) - {held} for body, held in statement.definitions.values())
+    used = statements.names(statement.expression).union(*bodies)
+    settings = entries.settings(
+        {n: v for n, v in values.items() if n not in used & others.keys()}, {}
+    )
     subject = subject.with_values(settings)
     gone = {name: value for name, value in settings.items() if name not in subject.parameters}
-    meanings = gone | {name: substitute(value, gone) for name, value in defined.items()}
-    if unknown := sorted(
-        {*(names - meanings.keys()), *all_names(meanings.values())} - set(subject.parameters)
-    ):
-        known = ", ".join(subject.parameters)
-        raise InputError(
-            f"the claim: {unknown[0]} is not a parameter of the models ({known}). "
-            f"{either(python='`values`', command='--set')} can define it"
-        )
-    return subject, meanings
+    with located("the claim"):
+        if unknown := statements.names(statement.tree()) - {*gone, *subject.parameters, STEP}:
+            known, option = (
+                ", ".join(subject.parameters),
+                either(python="`values`", command="--set"),
+            )
+            raise InputError(
+                f"{min(unknown)} is not a parameter of the models ({known}). {option} can define "
+                f"it, and so can 'where {min(unknown)} = …' after the claim"
+            )
+    return subject, statement, gone
 
 
-def _to_order(truth: Series, order: int) -> Series:
-    """The same series, to the order that a claim's O term speaks of."""
-    if order == truth.order:
-        return truth
-    question = replace(truth.question, form=replace(truth.question.form, order=order))
+def _series(question: Question[AsSeries], order: int, digits: int | None) -> Series | DecimalSeries:
+    """The series to an order: exact if it can be, and otherwise to any `digits` that are given."""
+    form = replace(question.form, order=order)
     try:
-        longer: Series = answer(question)
-    except HypothesisError as error:
-        raise HypothesisError(f"the claim's O term needs order {order}: {error}") from None
-    return longer
+        return cast(Series, answer(replace(question, form=form)))
+    except InfiniteSumError:
+        if digits is None or set(question.subject.parameters) != {form.var[0]}:
+            raise
+    with warnings.catch_warnings(action="ignore", category=Note):  # its errors are allowed for
+        return cast(DecimalSeries, answer(replace(question, form=replace(form, digits=digits))))
 
 
-def _differences(claim: Claim, truth: Series) -> list[LogLinear]:
-    """The claim's coefficients less the true ones."""
+@dataclass(frozen=True)
+class _Examination:
+    """A claim and the series that it is about. `settings` move the claim to the point."""
+
+    question: Question[AsSeries]
+    statement: Statement
+    settings: Mapping[str, Scalar]
+    truth: Series | DecimalSeries
+    digits: int | None
+    _longer: dict[int, Series | DecimalSeries] = field(default_factory=dict)
+
+    def claim(self, shifts: Mapping[int, fmpq] | None = None) -> Claim:
+        """The claim, with its decimals moved by any `shifts`."""
+        tree, variable = self.statement.tree(shifts), self.truth.point.variable
+        signs, unit = self.truth.notation.signs, self.question.subject.unit
+        return Claim(tree, variable, self.settings, signs, unit)
+
+    def to_order(self, order: int) -> Series | DecimalSeries:
+        """The same series, to the order that the claim's O term speaks of."""
+        if order != self.truth.order and order not in self._longer:
+            with located(f"the claim's O term needs order {order}"):
+                self._longer[order] = _series(self.question, order, self.digits)
+        return self._longer.get(order, self.truth)
+
+    def extent(self, claim: Claim) -> list[int]:
+        """For each order that the claim speaks of, the least power of log ε that it fixes there.
+
+        An O(ε^m·log^j ε) fixes every coefficient below m, and at m the powers above j. The series
+        itself has no power above 1, and none at all if its remainder is proved to have none.
+        """
+        with located("the claim"):
+            if (bound := claim.remainder()) is None:
+                return [0] * len(self.truth)
+            if bound.power <= self.truth.order:
+                raise InputError(
+                    f"its O term comes too soon: it is short of order {self.truth.order}"
+                )
+            last = claim.coefficients(bound.power)[-1]
+        tail = self.to_order(bound.power - 1)._tail
+        if tail is Tail.UNKNOWN:
+            raise HypothesisError("no remainder is proved for this series: leave the O term out")
+        highest = max(last.log_power, bool(last.singular), tail is Tail.LOGARITHMIC)
+        return [0] * bound.power + [max(bound.log_power + 1, 0)] * (highest > bound.log_power)
+
+    def failure(self, k: int, extent: Sequence[int], gap: "LogLinear | t.Tree | None") -> Check:
+        """The outcome where the claim is first wrong at order k, by this much if that is known."""
+        where = f"order {k} in {self.truth.variable}"
+        summary = f"The claim fails: it first differs at {where}."
+        if extent[k] == 1:
+            summary = (
+                f"The claim fails: its O term has no logarithm, and at {where} the difference has "
+                "one."
+            )
+        elif extent[k]:
+            summary = f"The claim fails: at {where}, it has more logarithms than its O term allows."
+        return Check(self.question, self.truth.notation, summary, False, k, gap)
+
+
+def _gap(truth: Series, claimed: Sequence[ClaimedCoefficient], k: int) -> "LogLinear | t.Tree":
+    """Coefficient k of the claim less the true one. It is a tree if it multiplies logarithms."""
+    point, own = truth.point, claimed[: k + 1]
+    linear = Expansion([c.plain for c in own], [c.singular for c in own], [], True)
+    gap = point.restored(linear)[0][k] - truth.terms[k]
+    if not claimed[k].products:
+        return gap
+    products = claimed[k]._replace(products=claimed[k].products * point.side**k)
+    distance = t.add(point.variables) if point.several else exact.scalar(point.distance)
+    notation = truth.notation
+    return t.add([notation.tree(gap), notation.in_unit(products.products_tree(distance))])
+
+
+def _exact_failure(examined: _Examination, claim: Claim, extent: Sequence[int]) -> Check | None:
+    truth = examined.to_order(len(extent) - 1)
+    assert isinstance(truth, Series)  # decimals are asked for only where the claim is rounded
     with located("the claim"):
-        claimed, _ = truth.point.restored(claim.expansion(truth.order))
-    return [a - b for a, b in zip(claimed, truth.terms)]
+        claimed = claim.coefficients(truth.order)
+    for k, (own, true, least) in enumerate(zip(claimed, tolerance.in_parts(truth), extent)):
+        plain_differs = least == 0 and (own.plain != true.plain or bool(own.products))
+        if (
+            plain_differs
+            or (least <= 1 and own.singular != true.singular)
+            or 0 < least <= own.log_power
+        ):
+            return examined.failure(k, extent, _gap(truth, claimed, k))
+    return None
 
 
-def _stray_logarithm(claim: Claim, truth: Series, bound: BigO | None) -> LogLinear | None:
-    """The difference at the order of an O(ε^m), if it holds the log ε that this O forbids."""
-    if bound is None or bound.log_power:
-        return None
+def _rounded_failure(examined: _Examination, claim: Claim, extent: Sequence[int]) -> Check | None:
+    truth = examined.to_order(len(extent) - 1)
     with located("the claim"):
-        claims_logarithm = claim.expansion(bound.power).logs[-1]
-    if truth._tail is Tail.PLAIN and not claims_logarithm:
+        claimed = claim.coefficients(truth.order)
+        moved = [
+            [examined.claim({j: sign * typed.radius}).coefficients(truth.order) for sign in (1, -1)]
+            for j, typed in enumerate(examined.statement.rounded)
+        ]
+    miss = tolerance.first_miss(claimed, moved, truth, extent, examined.digits or 0)
+    if miss is None:
         return None
-    differences = _differences(claim, _to_order(truth, bound.power))
-    in_distance = truth.point.in_distance(differences)[-1]
-    return differences[-1] if truth.point.variable in in_distance.names else None
+    if miss.is_wrong:
+        gap = _gap(truth, claimed, miss.order) if isinstance(truth, Series) else None
+        return examined.failure(miss.order, extent, gap)
+    summary = f"The claim has more digits at order {miss.order} than can be confirmed."
+    return Check(examined.question, truth.notation, summary, False)
 
 
 def check(
@@ -94,42 +218,48 @@ def check(
     values: Mapping[Name, NumberLike] | None,
     statistic: type[Statistic] = Expectation,
     /,
+    *,
+    rounded: bool = False,
     **options: object,
 ) -> Check:
     """Hold a claim against the series with these options.
 
     An O(ε^m) says that every coefficient below m is right, so those are checked too, past the order
-    if need be. It also says that coefficient m has the claim's own multiple of log ε.
+    if need be. It also says that coefficient m has the claim's own multiple of log ε. If the claim
+    is `rounded`, its decimals need only be rightly rounded.
     """
+    given = {str(name): value for name, value in (values or {}).items()}
     with located("the claim"):
-        sympy = entries.is_sympy(typed)
-        tree = entries.sympy_syntax(typed, {}) if sympy else syntax.parse(str(typed))
-    subject, meanings = _applied(subject, _names(tree), entries.settings(values or {}, {}))
+        statement = _statement(typed, rounded, options.get("around"))
+    defined = {n: str(value) for n, value in given.items() if n not in subject.parameters}
+    subject, statement, gone = _applied(subject, statement, given)
+    places = (-decimals.magnitude(radius) for _, radius in statement.rounded if radius)
+    digits = max([_LEAST_PLACES, *places]) + 1 if rounded else None
     question = ask(subject, AsSeries, statistic, **options)
-    truth: Series = answer(question)
+    truth = _series(question, question.form.order, digits)
     point, shift = truth.point, truth.point.substitution
-    settings = {name: substitute(value, shift) for name, value in meanings.items()} | shift
-    with located("the claim"):
-        claim = Claim(tree, point.variable, settings, truth.notation.signs, subject.unit)
-        if (bound := claim.remainder()) is not None and bound.power <= truth.order:
-            raise InputError(f"its O term comes too soon: it is short of order {truth.order}")
-    if bound is not None:
-        truth = _to_order(truth, bound.power if bound.log_power < 0 else bound.power - 1)
+    step = ONE if point.several else parameter(point.variable) - point.around
+    settings = {name: substitute(value, shift) for name, value in (gone | {STEP: step}).items()}
 
-    spelled = {name: text.source(exact.scalar(value)) for name, value in meanings.items()}
-    question = question.with_details(claim=str(typed), **({"values": spelled} if spelled else {}))
-    order, variable = truth.order, truth.variable
-    for k, difference in enumerate(_differences(claim, truth)):
-        if difference:
-            summary = f"The claim fails: it first differs at order {k} in {variable}."
-            return Check(question, truth.notation, summary, False, k, difference)
-    if stray := _stray_logarithm(claim, truth, bound):
-        summary = (
-            f"The claim fails: its O term has no logarithm, and at order {order + 1} in {variable} "
-            "the difference has one."
-        )
-        return Check(question, truth.notation, summary, False, order + 1, stray)
-    summary = f"The claim holds exactly through order {order} in {variable}."
-    if bound is not None and point.several:
+    saved = defined | {name: _spelled(value) for name, value in gone.items()}
+    details = {"claim": str(typed), "values": saved, "rounded": rounded}
+    question = question.with_details(**{key: value for key, value in details.items() if value})
+    examined = _Examination(question, statement, settings | shift, truth, digits)
+    with located("the claim"):
+        claim = examined.claim()
+    extent = examined.extent(claim)
+    approximate = statement.rounded or isinstance(examined.to_order(len(extent) - 1), DecimalSeries)
+    failure = (_rounded_failure if approximate else _exact_failure)(examined, claim, extent)
+    if failure is not None:
+        return failure
+    reach = f"through order {extent.count(0) - 1} in {truth.variable}"
+    summary = (
+        f"The claim holds {reach}, to the rounding of its decimals."
+        if approximate
+        else f"The claim holds exactly {reach}."
+    )
+    if isinstance(truth, DecimalSeries):
+        summary += " The series that it was held against is an estimate."
+    if point.several and claim.remainder() is not None:
         summary += " Its O term holds along almost every ray from 0, and perhaps not uniformly."
     return Check(question, truth.notation, summary, True)

@@ -7,7 +7,7 @@ one basis of independent logarithms, so that every spelling of a value comes to 
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from flint import fmpq
 
@@ -20,8 +20,8 @@ from hmmsym.question.subjects import Unit
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import InputError
 from hmmsym.runtime.wording import option
-from hmmsym.series.coefficients import Expansion
-from hmmsym.typeset.exact import show
+from hmmsym.typeset import decimals, exact
+from hmmsym.typeset import tree as t
 
 _BASES = {"log()": None, "ln()": None, "log2()": fmpq(2), "log10()": fmpq(10)}
 _MARK = "#"  # no name that a user types begins so
@@ -34,6 +34,45 @@ class BigO(NamedTuple):
 
     power: int
     log_power: int
+
+
+class ClaimedCoefficient(NamedTuple):
+    """plain + singular·log ε + products, where the last has the terms with several logarithms.
+
+    `products` is a polynomial in a name for log ε, and in the names of the logarithms of `basis`.
+    """
+
+    plain: LogLinear
+    singular: Scalar
+    products: Scalar = ZERO
+    basis: Mapping[str, Scalar] = {}
+
+    @property
+    def log_power(self) -> int:
+        """The highest power of log ε in the `products`."""
+        return len(taylor.coefficients(self.products, _SINGULAR)) - 1
+
+    def products_tree(self, distance: t.Tree) -> t.Tree:
+        """The `products` for printing, where `distance` is what ε stands for."""
+        logs = {
+            name: t.Call("log", t.Call("Abs", exact.scalar(a))) for name, a in self.basis.items()
+        }
+        logs |= {name: t.Call("log", a.p) for name, a in self.basis.items() if isinstance(a, fmpq)}
+        logs[_SINGULAR] = t.Call("log", distance)
+        tree = exact.scalar(self.products)
+        return t.substituted(tree, lambda part: logs.get(part) if isinstance(part, str) else None)
+
+    def numbers(self, point: Mapping[str, Scalar], bits: int) -> list[fmpq]:
+        """The weight of each power of log ε from 0, to so many bits, at values of parameters."""
+
+        def number(value: LogLinear) -> fmpq:
+            return decimals.rational(value.substitute(point).ball(bits))
+
+        logs = {name: number(LogLinear.of(ZERO, [(a, ONE)])) for name, a in self.basis.items()}
+        whole = self.products + self.singular * parameter(_SINGULAR) + number(self.plain)
+        return cast(
+            list[fmpq], taylor.coefficients(substitute(whole, {**point, **logs}), _SINGULAR)
+        )
 
 
 class Claim:
@@ -54,13 +93,14 @@ class Claim:
 
     def _call(self, call: Operation) -> Scalar:
         first, *rest = call.operands
-        if call.name == "O()":
+        if call.name in ("O()", "O_ray()"):
             name = f"{_UNKNOWN}{len(self._unknowns)}"
             self._unknowns[name] = ZERO
             return self._value(first) * parameter(name)
         if call.name not in _BASES or len(rest) > (1 if call.name == "log()" else 0):
             raise InputError(
-                f"{call.name} is not understood here. A series may hold log, ln, log2, log10 and O"
+                f"{call.name} is not understood here. A series may hold log, ln, log2, log10, h "
+                "and O"
             )
         base = rest[0] if rest else _BASES[call.name]
         return self._real_log(first) / (ONE if base is None else self._real_log(base))
@@ -78,7 +118,7 @@ class Claim:
         if sign is None:
             raise InputError(
                 "a logarithm or a root in it is not real, or not proved so, wherever the models "
-                f"are valid: {show(value)} may be negative. For log|x|, write log(Abs(x))"
+                f"are valid: {exact.show(value)} may be negative. For log|x|, write log(Abs(x))"
             )
 
     def _sign_carrier(self, tree: Syntax) -> Scalar:
@@ -155,16 +195,10 @@ class Claim:
             limits.ORDER.check(order + 1)
             order = min(2 * order, order + 16)
 
-    def expansion(self, order: int) -> Expansion:
+    def coefficients(self, order: int) -> list[ClaimedCoefficient]:
         """Its coefficients 0 to `order` in nats, without its O terms."""
         series, basis = self._series(order)
-        plain, singular = [], []
-        for term in series:
-            known = substitute(term, self._unknowns)
-            rational, (weight, *weights) = _linear(known, [_SINGULAR, *basis])
-            plain.append(LogLinear.of(rational, zip(basis.values(), weights)))
-            singular.append(weight)
-        return Expansion(plain, singular, [], any(singular))
+        return [_sorted_out(substitute(term, self._unknowns), basis) for term in series]
 
 
 @contextmanager
@@ -175,24 +209,29 @@ def _poles_refused(variable: str) -> Iterator[None]:
         raise InputError(f"it divides by zero, or has a pole at {variable} = 0") from None
 
 
-def _linear(value: Scalar, marks: list[str]) -> tuple[Scalar, list[Scalar]]:
-    """A value that is affine in the marks, as its constant and their weights."""
-    weights: list[Scalar] = []
+def _sorted_out(value: Scalar, basis: Mapping[str, Scalar]) -> ClaimedCoefficient:
+    """A polynomial in the names of logarithms, as its part of degree up to 1 and the rest."""
+    marks, weights, products = [_SINGULAR, *basis], [], ZERO
+    if not set(marks).isdisjoint(names_of(split(value)[1])):
+        raise InputError(
+            "it divides by a logarithm, as no coefficient in nats does. "
+            f"For bits, give {option('bits')}"
+        )
     for mark in marks:
-        (constant, *slopes), (bottom, *inside) = taylor.sides(value, mark)
-        if inside or len(slopes) > 1 or any(set(marks) & set(names_of(slope)) for slope in slopes):
-            raise InputError(
-                "it multiplies or divides logarithms, as no coefficient in nats does. "
-                f"For bits, give {option('bits')}"
-            )
+        (constant, *higher), (bottom,) = taylor.sides(value, mark)
+        slope = higher[0] / bottom if higher else ZERO
+        weights.append(substitute(slope, dict.fromkeys(marks, ZERO)))
+        if len(higher) > 1 or weights[-1] != slope:
+            products += value - constant / bottom - weights[-1] * parameter(mark)
         value = constant / bottom
-        weights.append(slopes[0] / bottom if slopes else ZERO)
-    return value, weights
+    plain = LogLinear.of(value, zip(basis.values(), weights[1:]))
+    return ClaimedCoefficient(plain, weights[0], products, basis)
 
 
 def value(tree: Syntax, signs: Signs, unit: Unit) -> LogLinear:
     """A claim that is one exact value, in nats."""
     claim = Claim(tree, _MARK, {}, signs, unit)
-    if claim.remainder() is not None:
-        raise InputError("an exact value has no O term")
-    return claim.expansion(0).plain[0]
+    (coefficient,) = claim.coefficients(0)
+    if claim.remainder() is not None or coefficient.products:
+        raise InputError("an exact value has no O term, and no product of logarithms")
+    return coefficient.plain

@@ -48,6 +48,7 @@ def _afresh(saved: Mapping[str, Any], **changes: object) -> Result:
     if saved["command"] == "check":
         options = vars(question.statistic) | vars(question.form)
         subject, statistic = question.subject, type(question.statistic)
+        options["rounded"] = inputs.get("rounded", False)
         return claims.check(subject, inputs["claim"], inputs.get("values"), statistic, **options)
     if saved["command"] == "series" and "at" in inputs:
         return _true_value(question, inputs["at"])

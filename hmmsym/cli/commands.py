@@ -135,8 +135,9 @@ def formula(
 
 
 @main.command()
-@click.option("--claim", metavar="EXPR", help="A series, in any spelling, with log.")
+@click.option("--claim", metavar="EXPR", help="A series in any spelling, or as printed.")
 @click.option("--order", type=int, metavar="K", help="The order through which it is claimed.")
+@click.option("--rounded", is_flag=True, help="Its decimals need only be rightly rounded.")
 @click.option("--n", type=int, metavar="N", help="The claim is about D_N.")
 @variables_option
 @around_option
