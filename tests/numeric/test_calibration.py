@@ -7,21 +7,26 @@ from helpers import holds
 import hmmsym as hs
 
 SLICE = [
-    *((calibration.juang_rabiner, seed) for seed in (*range(1, 6), 106, 161, 266)),
-    *((calibration.long_conditional, seed) for seed in (0, 2, 3, 11, 51)),
-    *((calibration.sampled_rate, seed) for seed in (0, 1, 3, 4, 152, 172)),
-    *((calibration.interior_slope, seed) for seed in range(5)),
-    (calibration.variance_by_operator, 4),
-    (calibration.sampled_variance, 3),
-    (calibration.fisher_information, 0),
-    (calibration.high_order_by_operator, 0),
-    (calibration.cut_sum, 1),
+    *((calibration.juang_rabiner, seed) for seed in range(2, 7)),
+    *((calibration.conditional_values_by_populations, seed) for seed in range(7)),
+    *((calibration.series_without_memory, seed) for seed in range(7)),
+    *((calibration.sampled_rate, seed) for seed in (2, 5)),
+    *((calibration.interior_series, seed) for seed in (0, 4, 6)),
+    (calibration.conditional_values_by_counting, 5),
+    (calibration.conditional_values_by_operator, 2),
+    (calibration.variance_by_resolutions, 4),
+    (calibration.sampled_variance, 0),
+    (calibration.fisher_by_series, 6),
+    (calibration.sampled_fisher, 2),
+    (calibration.series_without_noise, 0),
+    (calibration.renyi_by_merged_beliefs, 6),
+    (calibration.amplitude, 6),
 ]
 
 
 @pytest.mark.parametrize("kind, seed", SLICE)
 def test_an_estimate_lies_within_three_errors(kind, seed):
-    assert calibration.miss(kind, seed) <= 3
+    assert max(size for size in calibration.misses(kind, seed) if size is not None) <= 3
 
 
 def test_bursts_too_rare_for_a_plain_sample():
