@@ -1,9 +1,12 @@
-"""Break each step of each numeric proof in turn, and show that a test fails without it.
+"""Break each step of each proof in turn, and show that a test fails without it.
 
     python benchmarks/mutations.py [WORD ...]
+    python benchmarks/mutations.py --check
 
-Words choose the source files whose paths hold one. The package is broken in a temporary copy. The
-exit status is 1 if a breakage goes unnoticed, or no longer matches the source in exactly one place.
+Words choose the source files whose paths hold one. The package is broken in a temporary copy. A
+breakage is caught only if an assertion fails: a crash shows nothing about the step, and nor does a
+test that runs out of time. The exit status is 1 unless every breakage is caught. `--check` runs no
+test, and fails if a pattern no longer matches its source in exactly one place.
 """
 
 import os
@@ -13,6 +16,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
+SECONDS = 60  # for the tests of one breakage
+CAUGHT = 17  # an exit status that pytest does not use
 ROOT = Path(__file__).parent.parent
 
 # For each source file and its test file: what the source says, and what it is made to say.
@@ -192,45 +199,205 @@ BREAKAGES = {
         ("power < 0 and not structure.forgets(q)", "False"),
         ("reduce(arb.max, values, arb(0))", "reduce(arb.min, values)"),
     ],
+    ("numeric/proofs/box", "numeric/test_proposals"): [
+        ("@ (identity + margin) / scale)", "@ (identity + margin))"),
+        ("(identity * scale - margin)", "(identity * scale)"),
+        ("read_only(place.basis.steps(scorer, symbols))", "place.basis.steps(scorer, symbols)"),
+    ],
+    ("numeric/enclosures", "numeric/test_proposals"): [
+        ("below.bound(low).union(above.bound(high))", "below.bound(low)"),
+        ("cells.lower(low).union(cells.upper(high))", "cells.upper(high)"),
+        ("FromBelow(tree, law,", "FromBelow(tree, trees.usual_belief(p),"),
+        ("if structure.forgets(q) else None", "if True else None"),
+        ("if not contexts.fits_doubles(models):\n        return nothing()\n    if", "if"),
+        ("if not contexts.fits_doubles(models):\n        return nothing()\n    price", "price"),
+        (
+            "law := floats(rounding.stationary_law(p))) > contexts.SAFE",
+            "law := floats(p.long_run)) >= 0",
+        ),
+    ],
+    ("numeric/structure", "numeric/test_structure"): [
+        ("q.moves.all(), q.can_emit.all()", "q.moves.all(), True"),
+        (" and (positive.all(axis=2) == positive.any(axis=2)).all()", ""),
+        ("(positive == q.moves).all()", "True"),
+        (" and _is_primitive(q.moves)", ""),
+        ("2 * len(moves).bit_length()", "len(moves).bit_length()"),
+        ("irreducible and only_piece(found) is not None", "irreducible"),
+        ("irreducible and only_piece(found) is not None", "only_piece(found) is not None"),
+        ("any((row != belief).any() for row in rows)", "False"),
+        ("zip(law, -chances)", "zip(law, -chances[::-1])"),
+        ("states = p.closed_classes[which]", "states = p.closed_classes[0]"),
+        ("np.vstack([q.M, q.initial])", "np.vstack([q.M, q.M[-1]])"),
+        (
+            "chains.absorption(matrix, self.start, moves, closed)",
+            "[ONE / len(closed)] * len(closed)",
+        ),
+        ("chains.absorption(p.M, p.initial, p.moves, closed)", "[ONE / len(closed)] * len(closed)"),
+        (
+            "chains.components(tracks, self._successors)",
+            "chains.components(tracks, self._successors)[:1]",
+        ),
+        ("chains.components(tracks, self._successors)", "[tracks]"),
+        ("if not self._survives(fibres):", "if False:"),
+        ("-law[k] * probability", "-probability / len(law)"),
+        ("[np.ix_(rows, columns)] / copies", "[np.ix_(rows, columns)]"),
+    ],
+    ("series/hypotheses", "series/test_hypotheses"): [
+        ("np.flatnonzero(p.long_run).tolist()):", "np.flatnonzero(p.long_run).tolist())[:1]:"),
+        ("np.flatnonzero(p.long_run).tolist()):", "range(p.states)):"),
+        ("enumerate(source.free_moves)", "enumerate(source.moves)"),
+        ("rng.choice(source.free_moves[x])", "rng.choice(source.moves[x])"),
+        ("if _has_rank_one(powers):", "if True:"),
+        ("+ powers[i]).all())", "+ powers[i]).any())"),
+        ("powers.argmin()", "powers.argmax()"),
+        (" and costs[x] <= source.order", ""),
+        ("= int(costs[x])", "= 0"),
+        ("return all(taylor.at_zero(", "return any(taylor.at_zero("),
+        ("range(m.states))) > 1", "range(m.states))) > 2"),
+        ("for m in at_zero.processes", "for m in at_zero.sources"),
+        ("return any(supports.impossible_word(p, q) for _, p, q in at_zero)", "return False"),
+    ],
+    ("analyticity/proofs/problem", "analyticity/test_proofs"): [
+        ("functions = self.weights, self.law, self.scores", "functions = (self.law,)"),
+        ("functions = self.weights, self.law, self.scores", "functions = self.law, self.scores"),
+        ("functions = self.weights, self.law, self.scores", "functions = self.weights, self.law"),
+        (
+            "functions = self.weights, self.law, self.scores",
+            "functions = self.weights, self.scores",
+        ),
+        ("top_slope - value * bottom_slope", "top_slope"),
+        ("if not all(p.long_run[p.start_support]):", "if False:"),
+        ("if (at_zero.astype(bool) != law.astype(bool)).any():", "if False:"),
+        ("if logarithm:", "if False:"),
+        ("logarithm += problem.term.sign * ", "logarithm += "),
+        ("states = states @ self._steps[symbol]", "states = states[::-1] @ self._steps[symbol].T"),
+    ],
+    ("analyticity/proofs/circle", "analyticity/test_proofs"): [
+        ("abs(pole) > radius", "abs(pole) > 0"),
+        ("abs(start) <= radii[0]", "abs(start) >= 0"),
+        ("> images.spread)", ">= 0)"),
+        ("abs(z) if z.real > 0 else abs(z.imag)", "abs(z)"),
+        ("images.radii <= radii[graph.targets]", "images.radii <= 2 * radii[graph.targets]"),
+        ("after_one_more(h) <= h", "after_one_more(h) <= 2 * h"),
+        ("abs(guess.influence)", "guess.influence"),
+        ("arb.pi() * radius / (2 * count)", "arb.pi() * radius / (4 * count)"),
+        ("abs(slope - middle) * scale", "abs(middle - middle) * scale"),
+        (" + each(arb.log, abs(prediction) / images.floor)", ""),
+        ("range(graph.depth + 1)", "range(graph.depth)"),
+        ("2 * radii[..., None]", "radii[..., None]"),
+        ("return max(rational(", "return min(rational("),
+        ("copies = abs(problem.term.sign)", "copies = 1"),
+    ],
+    ("analyticity/proofs/steps", "analyticity/test_proofs"): [
+        ("abs(self.change) + self.bend", "abs(self.change)"),
+        ("abs(self.change) + self.bend", "self.bend"),
+        ("abs(self.value) + self.wobble", "abs(self.value)"),
+        ("@ scores.bend[y] @ abs(after)", "@ scores.bend[y]"),
+        ("self.wobble + reach[..., 0]", "self.wobble"),
+        ("self.wobble + reach[..., 0]", "reach[..., 0]"),
+        ("abs(self.prediction) - spread", "abs(self.prediction)"),
+        ("[:, :, 0, 1:] + reach[..., 1:]", "[:, :, 0, 1:]"),
+        (" + self.radii[..., None] * self.log_slopes[:, :, None]", ""),
+        (
+            "self._now + h[self._graph.targets] @ self._slopes",
+            "self._now + 0 * h[self._graph.targets]",
+        ),
+    ],
+    ("analyticity/proofs/remainder", "analyticity/test_proofs"): [
+        (" / (1 - ratio)", ""),
+        ("ratio ** (order + 1)", "ratio ** (order + 2)"),
+        ("abs(x) / self.radius", "x / self.radius"),
+        ("disc.drift_past(order, x) + ", ""),
+        (" + disc.head_past(order + _FURTHER, x)", ""),
+        ("problem.term.sign * ", ""),
+        (".union(arb(x * (k + 1) / _CELLS))", ""),
+        ("largest + tail / x ** (order + 1)", "largest + tail"),
+    ],
+    ("analyticity/proofs/remainder", "analyticity/test_continuity"): [
+        ("disc.require_rate(x, x)", "pass"),
+        ("disc.require_rate(fmpq(0), x)", "pass"),
+        ("disc.require_rate(fmpq(0), x)", "disc.require_rate(x, x)"),
+    ],
+    ("analyticity/proofs/continuity", "analyticity/test_continuity"): [
+        ("> len(p.closed_classes):", "> p.states:"),
+        ("any(true) and true == assumed", "true == assumed"),
+        ("any(true) and true == assumed", "any(true)"),
+        (" if x in recurrent else starts[1]", ""),
+        ("*m.G.flat, *m.initial,", "*m.G.flat,"),
+        ("if is_pole or (", "if ("),
+        ("power % 2 and", "False and"),
+        ("x < low or x > high", "x <= low or x > high"),
+        ("x < low or x > high", "x < low or x >= high"),
+        ("== 1 else reals", "== 1 else []"),
+    ],
 }
 
 
-def exit_status(copy, tests):
-    """Of pytest: 0 if the tests pass, and 1 if one fails. No bytecode is left to go stale."""
-    command = [sys.executable, "-B", "-m", "pytest", "-x", "-n", "0", f"tests/{tests}.py"]
-    environment = os.environ | {"PYTHONPATH": str(copy)}
-    return subprocess.run(command, cwd=copy, env=environment, capture_output=True).returncode
+def pytest_runtest_makereport(call):
+    """As a plugin of the broken copy's pytest: stop at the first assertion that fails."""
+    failures = AssertionError, pytest.fail.Exception
+    if call.excinfo and call.excinfo.errisinstance(failures):
+        raised_in = call.excinfo.traceback[-1].frame.f_globals["__name__"]
+        if not raised_in.startswith("hmmsym."):  # an assertion of the package's own is a crash
+            pytest.exit("an assertion failed", CAUGHT)
 
 
-def verdict(copy, source, tests, old, new):
-    path = copy / "hmmsym" / f"{source}.py"
-    text = path.read_text(encoding="utf-8")
-    if text.count(old) != 1:
-        return "STALE"
-    path.write_text(text.replace(old, new), encoding="utf-8")
-    status = exit_status(copy, tests)
-    path.write_text(text, encoding="utf-8")
-    return {0: "MISSED", 1: "caught"}.get(status, "INVALID")
+def outcome(copy, tests):
+    """What the tests make of the copy. No bytecode is left to go stale."""
+    command = [sys.executable, "-B", "-m", "pytest", "-p", "mutations", "-n0", "--tb=no"]
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join([str(copy), str(ROOT / "benchmarks")])
+    }
+    try:
+        run = subprocess.run(
+            [*command, f"tests/{tests}.py"],
+            cwd=copy,
+            env=environment,
+            capture_output=True,
+            timeout=SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return "TOO SLOW"
+    return {0: "MISSED", CAUGHT: "caught"}.get(run.returncode, "CRASHED")
+
+
+def text_of(root, source):
+    return (root / "hmmsym" / f"{source}.py").read_text(encoding="utf-8")
+
+
+def stale():
+    """The breakages whose pattern does not match in exactly one place."""
+    return [
+        f"{source}: {old!r}"
+        for (source, _), changes in BREAKAGES.items()
+        for old, _ in changes
+        if text_of(ROOT, source).count(old) != 1
+    ]
 
 
 def main(words):
     verdicts = []
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        for name in ("hmmsym", "tests", "examples"):
+        for name in ("hmmsym", "tests", "examples", "benchmarks"):
             shutil.copytree(ROOT / name, copy / name)
         shutil.copy(ROOT / "pyproject.toml", copy)
         for (source, tests), changes in BREAKAGES.items():
             if words and not any(word in source for word in words):
                 continue
-            if exit_status(copy, tests):
+            if outcome(copy, tests) != "MISSED":
                 sys.exit(f"tests/{tests}.py fails before anything is broken")
+            path, text = copy / "hmmsym" / f"{source}.py", text_of(copy, source)
             for old, new in changes:
-                verdicts.append(verdict(copy, source, tests, old, new))
-                print(f"{verdicts[-1]:8}{source}: {old!r} -> {new!r}", flush=True)
+                path.write_text(text.replace(old, new), encoding="utf-8")
+                verdicts.append(outcome(copy, tests))
+                print(f"{verdicts[-1]:9}{source}: {old!r} -> {new!r}", flush=True)
+            path.write_text(text, encoding="utf-8")
     print(f"{verdicts.count('caught')} of {len(verdicts)} breakages were caught")
-    sys.exit(0 if set(verdicts) == {"caught"} else 1)
+    return set(verdicts) == {"caught"}
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    if patterns := stale():
+        sys.exit("\n".join(["these patterns no longer match in one place:", *patterns]))
+    sys.exit(sys.argv[1:] != ["--check"] and not main(sys.argv[1:]))

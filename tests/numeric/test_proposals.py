@@ -187,6 +187,23 @@ def test_a_corrupted_perron_vector(monkeypatch, change):
     assert symmetric_power.growth(P, Q, 2).log().overlaps(LOG_GROWTH)
 
 
+def test_hypotheses_are_checked_before_any_proposal_is_asked():
+    tiny = hs.HMM([[0.5, 0.5], ["1e-100", "1 - 1e-100"]], [[0.9, 0.1], [0.2, 0.8]]).process
+    moves = [["1 - 1e-40", "1e-40", 0], ["1 - 1e-40", 0, "1e-40"], [1, 0, 0]]
+    rarely_entered = hs.HMM(moves, [[0.9, 0.1], [0.2, 0.8], [0.5, 0.5]]).process
+    for enclosure in (
+        enclosures.by_jensen(P, tiny),
+        enclosures.by_jensen(rarely_entered, Q),
+        enclosures.growth_by_cells(P, [tiny], POWERS),
+    ):
+        enclosure.refine(arb(1e-4), 0.02)
+        assert not enclosure.ball.is_finite()
+    # This scorer has a box, but is not known to bring every start into it.
+    boxed = hs.HMM.from_edges([[[0.3, 0.3], [0.5, 0]], [[0.1, 0.3], [0.2, 0.3]]]).process
+    assert enclosures.belief_box(boxed, (0, 1))
+    assert enclosures.operator_family(P.G, [boxed], POWERS, (0, 1)) is None
+
+
 def test_a_proposal_cannot_change_the_arrays_that_it_is_shown():
     shown = []
 
