@@ -32,13 +32,13 @@ class Balls:
 
     @staticmethod
     def _rounded(mid: Array, rad: Array, steps: int = 8) -> Balls:
-        """Allow for the rounding of `mid`, and of the `steps` operations that gave `rad`."""
+        """Balls that allow for rounding: of `mid`, and of the `steps` operations behind `rad`."""
         inflation = 1 + 4 * steps * _UNIT
         return Balls(mid, (rad + _UNIT * abs(mid)) * inflation + steps * _TINY)
 
     @staticmethod
     def of(values: Array) -> Balls:
-        """From exact doubles, or from objects that Arb takes."""
+        """Balls about doubles that are taken to be exact, or about any objects that Arb takes."""
         if values.dtype == float:
             return Balls(values, np.zeros(values.shape))
         balls = each(arb, values)
@@ -93,22 +93,24 @@ def read_only(values: Array) -> Array:
 
 
 def precise(values: Array) -> Array:
+    """The values as an array of `arb`, at the working precision."""
     return each(arb, values)
 
 
 def apply(function: Callable[[Array], Array], balls: Enclosures) -> Enclosures:
-    """`np.log` or `np.exp`, in Arb."""
+    """`np.log` or `np.exp` of the balls, which is always computed in Arb."""
     return Balls.of(function(balls.arbs())) if isinstance(balls, Balls) else function(balls)
 
 
 def join(arrays: Sequence[Enclosures]) -> Enclosures:
-    """Matrices side by side."""
+    """The matrices side by side."""
     if isinstance(arrays[0], Balls):
         return Balls(np.hstack([a.mid for a in arrays]), np.hstack([a.rad for a in arrays]))
     return np.hstack(arrays)
 
 
 def midpoints(balls: Enclosures) -> Array:
+    """The midpoints, as a read-only array of doubles."""
     return read_only(balls.mid if isinstance(balls, Balls) else balls.astype(float))
 
 
@@ -123,7 +125,7 @@ def largest(balls: Enclosures) -> arb:
 
 
 def multiplier(matrix: Enclosures) -> Multiplier:
-    """Multiplication by a matrix that will be used many times."""
+    """A function that multiplies by this matrix, which is converted only once."""
     if isinstance(matrix, Balls):
         return matrix.__matmul__
     stored = to_flint(arb_mat, matrix)
@@ -131,6 +133,7 @@ def multiplier(matrix: Enclosures) -> Multiplier:
 
 
 def decimal_places(tolerance: arb) -> float:
+    """−log10 of a tolerance."""
     return nats(tolerance) / math.log(10)
 
 

@@ -29,7 +29,7 @@ def working_bits(bits: int, terms: int = 0) -> Iterator[None]:
 
 @cache
 def _keep_freed_memory() -> None:
-    """glibc hands freed memory back at once, until it has seen a large block freed.
+    """Free one large block, once, so that glibc stops handing freed memory back to the system.
 
     The engines make and drop mid-sized arrays all the time, and run three times slower without
     this.
@@ -39,7 +39,7 @@ def _keep_freed_memory() -> None:
 
 @contextmanager
 def working_precision(digits: float, terms: int = 0) -> Iterator[int]:
-    """So many decimal digits and guard bits, for a numeric engine. It yields the bits.
+    """Work to so many decimal digits, with guard bits, inside the block. It yields the bits.
 
     BLAS gets one thread. More gain little on these matrices, stall on a busy machine, and change
     the rounding.

@@ -20,7 +20,11 @@ _BITS = 128
 def remainder_constant(
     quantity: Quantity, disc: Disc, coefficients: ExactCoefficients, order: int, x: fmpq
 ) -> fmpq:
-    """C in nats, with |rate − its sum to `order`| ≤ C·t^(order + 1) for 0 ≤ t ≤ x."""
+    """C in nats, with |rate − its sum to `order`| ≤ C·t^(order + 1) for 0 ≤ t ≤ x.
+
+    More coefficients are asked for until Cauchy's estimate of the rest is a small share of C. It
+    raises HypothesisError if the rate may jump anywhere in that range, or at an end.
+    """
     cheap, known = radius.quick_order(quantity) * 3 // 2, order + _FEWEST
     while True:
         balls = [term.ball(_BITS) for term in coefficients(known)]

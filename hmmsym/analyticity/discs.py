@@ -25,11 +25,12 @@ _USUAL_WORK, _PATIENT_WORK = 8e5, 4e6
 
 
 def _work_per_arc(term: Term, edges: int) -> int:
+    """About how many products of balls the proof takes on one arc, with so many edges."""
     return edges * (4 * max(term.source.states, term.scorer.states) ** 3 + 60)
 
 
 def _proposer(problem: Problem) -> Proposer:
-    """The deepest suffixes, and then the most arcs, that the work allows."""
+    """A proposer with the deepest suffixes, and then the most arcs, that the work allows."""
     symbols = problem.source.alphabet_size
     for depth in range(1, _DEEPEST + 1):
         graph = problem.suffixes(depth)
@@ -43,6 +44,7 @@ def _proposer(problem: Problem) -> Proposer:
 
 
 def _obstacle(proposer: Proposer, radius: float) -> Condition | None:
+    """The condition that would probably fail at this radius, if any would."""
     try:
         proposer.guess(fmpq(*radius.as_integer_ratio()))
     except Unproved as failure:
@@ -83,7 +85,7 @@ def proved_radius(disc: Disc) -> fmpq:
 
 @lru_cache(maxsize=16)
 def widest_disc(quantity: Quantity, variable: str) -> Disc:
-    """For a quantity in one variable. Raises HypothesisError if no disc is proved."""
+    """The widest disc that is proved, for a quantity in one variable, or else HypothesisError."""
     for term in quantity:
         limits.RADIUS_WORK.check(_FEWEST_ARCS * _work_per_arc(term, term.source.alphabet_size**2))
     terms = problems(quantity, variable)

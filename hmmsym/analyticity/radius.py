@@ -25,7 +25,7 @@ _LEAST_ORDER = 8
 
 @dataclass(frozen=True)
 class Conjecture:
-    """The nearest singularity that was found, as in `Singularity`."""
+    """The nearest `Singularity` that was found, with its distance as an exact number if known."""
 
     distance: float
     location: complex
@@ -37,7 +37,10 @@ class Conjecture:
 
 @dataclass(frozen=True)
 class Radius:
-    """`growth` is the root test on the coefficients up to `order`, if enough are not 0."""
+    """A proved lower bound on the radius, and two estimates of it.
+
+    `growth` is the root test on the coefficients up to `order`, if enough of them are not 0.
+    """
 
     proved: fmpq
     conjecture: Conjecture | None
@@ -45,7 +48,7 @@ class Radius:
     order: int = 0
 
     def against(self, coefficients: Sequence[LogLinear]) -> Radius:
-        """Held against exact coefficients, from order 0 on."""
+        """The same radius with the root test on these exact coefficients, from order 0 on."""
         test = growth.root_test([term.ball(30) for term in coefficients])
         return replace(self, growth=test, order=len(coefficients) - 1)
 
@@ -65,6 +68,7 @@ class Radius:
 
 
 def quick_order(quantity: Quantity) -> int:
+    """The order of a series that takes a fraction of a second."""
     return min(_QUICK_ORDERS.get(term.scorer.states, _LEAST_ORDER) for term in quantity)
 
 
@@ -79,7 +83,10 @@ def _conjecture(found: Singularity, quantity: Quantity, sample: SampleValues) ->
 
 
 def at_sample(quantity: Quantity, variable: str, sample: SampleValues) -> Radius:
-    """With numbers for the other parameters. Only the exact conjecture keeps them as symbols."""
+    """The radius, with the numbers of `sample` for the other parameters.
+
+    Only the exact form of the conjecture keeps them as symbols.
+    """
     disc = discs.widest_disc(quantity.substituted(dict(sample)), variable)
     problems = [term.problem for term in disc.terms]
     found = singularities.nearest(problems, float(disc.radius), discs.WIDEST)

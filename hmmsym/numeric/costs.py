@@ -129,7 +129,7 @@ def operator_terms(counts: tuple[int, ...]) -> float:
 def operator_pass(
     points: int, terms: float, dimension: int, symbols: int, states: int, bits: int | None
 ) -> float:
-    """Applying the operator at the points of a grid. No `bits` means doubles."""
+    """The seconds to apply the operator at so many points. No `bits` means doubles."""
     entry = 1.5e-8 * max(dimension, 2)
     if bits is not None:
         entry = 4e-7 * max(dimension, 2) + 5e-7 * (bits / 1000) ** 1.6
@@ -138,7 +138,7 @@ def operator_pass(
 
 
 def operator_solve(points: int, terms: float, symbols: int, states: int, bits: int | None) -> float:
-    """Solving the operator's equation once its tables are made. Infinite if it is too large."""
+    """The seconds to solve the operator's equation from its tables, or ∞ if it is too large."""
     entries = points * terms * (symbols + 1)
     entry_bytes = 30 if bits is None else 150 + bits / 8
     if terms * states > MOST_UNKNOWNS or entries * entry_bytes > MOST_BYTES:
@@ -148,7 +148,7 @@ def operator_solve(points: int, terms: float, symbols: int, states: int, bits: i
 
 
 def word(rows: int, states: int, symbols: int, bits: int | None) -> float:
-    """Bounding the cost after one suffix, from so many rows of predictions."""
+    """The seconds to bound the cost after one suffix, from so many rows of predictions."""
     if bits is None:
         return 1.5e-8 + rows * symbols * (8e-9 + states * 1e-10)
     return rows * symbols * (1.2e-6 + states * 6e-8) * (1 + bits / 400)
@@ -159,7 +159,7 @@ ARB_RATIO = 40  # of a thin tree's cost in Arb to its cost in doubles
 
 
 def context(states: list[int], symbols: int) -> float:
-    """One node of a tree of contexts, for models with these numbers of states."""
+    """The seconds to add a word to a tree of contexts, for models with these numbers of states."""
     return 5e-8 * symbols + sum(2.5e-7 + 1.2e-8 * s * (s + symbols) for s in states)
 
 
@@ -167,7 +167,7 @@ CONTEXT_LEVEL = 2e-4  # a level of that tree, however small
 
 
 def context_bytes(states: list[int], symbols: int) -> int:
-    """The memory that one node of that tree takes."""
+    """The bytes that one word of that tree takes."""
     return 8 * sum(s * (s + symbols) * 3 for s in states) + 60 * symbols
 
 
@@ -229,7 +229,7 @@ def most_merged_words(states: list[int], symbols: int) -> float:
 
 
 def gradient_step(filtering: float, parameters: int, chains: int) -> float:
-    """One step of so many chains with their beliefs' gradients, given a plain step's price."""
+    """The seconds for a step of so many chains with gradients, given the price without."""
     return (1 + parameters) * (SAMPLING_STEP + chains * filtering) / 4
 
 
@@ -238,8 +238,26 @@ def counted_word(states: int, digits: int | None) -> int:
     return 3 * max(1, states // 4) if digits is None else 100 + digits
 
 
+def negligible_gap(share_of_budget: float) -> float:
+    """The gap that a burn-in may leave, beside the spread of one stretch, given its price.
+
+    Cheap stretches will be very many, so the error of their mean will be far smaller.
+    """
+    return 1e-5 if share_of_budget < 0.01 else 2e-3
+
+
+def scored_steps(burn_in: int) -> int:
+    """The most steps to score in one stretch, past which more stretches are the better buy."""
+    return 8 * burn_in + 64
+
+
+def most_chains(length: int, symbols: int) -> int:
+    """The stretches of a batch whose symbols fit in memory, and its predictions in the cache."""
+    return max(FEWEST_CHAINS, int(min(MOST_CHAINS, 4e7 / length, 4e5 / symbols)))
+
+
 def filter_step(states: int, by_edges: bool, logarithmic: bool) -> float:
-    """One symbol of one chain through one model's filter."""
+    """The seconds to pass one symbol of one chain through one model's filter."""
     if logarithmic:
         square = 6e-9
     elif by_edges:
@@ -250,11 +268,18 @@ def filter_step(states: int, by_edges: bool, logarithmic: bool) -> float:
 
 
 def prediction(states: int, symbols: int, logarithmic: bool) -> float:
-    """One model's law of the next symbol, and its logarithm, in one chain."""
+    """The seconds for one model's law of the next symbol, and its logarithm, in one chain."""
     return symbols * (8e-9 + states * (6e-9 if logarithmic else 5e-11))
 
 
 BURN_IN_CHAINS = 64  # stretches that measure how long the start is remembered
 SHORTEST_BURN_IN = 8  # steps
+FEWEST_CHAINS, MOST_CHAINS = 256, 2048  # stretches in a batch
+TWO_DIGITS = 0.004  # a relative error that gives two significant digits
+STAGE_SHARE = 2 / 3  # of DIGIT_SECONDS, that a burn-in or a sample may take
+SAMPLE_MARGIN = 1.25  # times the work that the last sample's error says is needed
+LEAST_SAMPLE_GROWTH = 1.8  # of the work, for another sample to be worth drawing
+VARIANCE_GAP = 1e-5  # that the burn-in of a sampled variance may leave
+RELAXATIONS = 6  # of P's chain, in half of the first quarter of a stretch for a variance
 PATH_STEP = 3.5e-8  # drawing one move of one chain
 SAMPLING_STEP = 3e-5  # one step of all chains, however few

@@ -8,6 +8,7 @@ import pytest
 
 import hmmsym as hs
 from hmmsym.algebra.precision import working_precision
+from hmmsym.numeric import costs
 from hmmsym.numeric.estimates import variance
 
 RUN = 12
@@ -27,7 +28,7 @@ def two_branches(second_run: list[Fraction]) -> hs.HMM:
 
 
 def test_the_sample_goes_on_in_logarithms(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(variance, "_STRETCHES", 512)
+    monkeypatch.setattr(costs, "MOST_CHAINS", 512)
     p = two_branches([Fraction(1), Fraction(0)]).process
     q = two_branches([TINY, 1 - TINY]).process
     # Under Q, half of P's blocks cost RUN·log(1/TINY) more than the others.

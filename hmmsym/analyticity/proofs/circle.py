@@ -31,6 +31,8 @@ BITS = 64
 
 
 class Condition(StrEnum):
+    """The five conditions of the proof. The values say what it means for each to fail."""
+
     POLES = "an entry or P's stationary law has a pole"
     START = "Q's start is outside its region"
     PREDICTIONS = "a prediction of Q may vanish"
@@ -46,9 +48,10 @@ class Unproved(Exception):
 
 @dataclass(frozen=True)
 class Guess:
-    """Floats, about which nothing is assumed. Each array starts with [node, arc].
+    """All that a proposal hands over: floats, about which nothing is assumed.
 
     `centres` and `axes` leave out the belief's mass, which is 1 at a centre and 0 along an axis.
+    `influence` is the h of condition 5.
     """
 
     depth: int  # of the suffixes
@@ -60,7 +63,7 @@ class Guess:
 
 @dataclass(frozen=True)
 class TermBounds:
-    """What is proved of one term, on the whole disc."""
+    """`head` and `drift` for one term, with its multiple, as proved on the whole disc."""
 
     problem: Problem
     depth: int
@@ -69,7 +72,7 @@ class TermBounds:
 
 
 def _require(check: Condition, facts: Array) -> None:
-    """A comparison of balls is true only if it is certain."""
+    """Raise `Unproved` unless every fact holds. A comparison of balls holds only if certain."""
     if not facts.all():
         raise Unproved(check)
 
@@ -81,7 +84,10 @@ def arcs(radius: fmpq, count: int) -> tuple[Array, arb]:
 
 
 def on_arcs(functions: Ratio, radius: fmpq, count: int) -> OnArcs:
-    """A function moves by the distance times a mean of its derivative, which a ball encloses."""
+    """Enclosures of rational functions on each arc, to first order about its centre.
+
+    A function moves by the distance times a mean of its derivative, which a ball encloses.
+    """
     centres, reach = arcs(radius, count)
     balls = Ratio(*(each(acb, side) for side in functions))
     box = acb(arb(0, reach.upper()), arb(0, reach.upper()))
@@ -93,7 +99,7 @@ def on_arcs(functions: Ratio, radius: fmpq, count: int) -> OnArcs:
 
 
 def frames_of(centres: Array, axes: Array) -> Array:
-    """At [node, arc, centre or axis, coordinate], with the mass as coordinate 0."""
+    """The frames at [node, arc, centre or axis, coordinate], with the mass as coordinate 0."""
     frames = np.zeros((*centres.shape[:-1], *[centres.shape[-1] + 1] * 2), dtype=complex)
     frames[..., 0, 0], frames[..., 0, 1:], frames[..., 1:, 1:] = 1, centres, axes
     return frames
@@ -107,7 +113,7 @@ def _inverses(frames: Array) -> Array:
 
 
 def _clearance(z: acb) -> arb:
-    """At most the distance from z to the real numbers ≤ 0."""
+    """A ball about a lower bound on the distance from z to the real numbers ≤ 0."""
     return abs(z) if z.real > 0 else abs(z.imag)
 
 

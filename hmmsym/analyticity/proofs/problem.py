@@ -84,12 +84,14 @@ class Problem:
         return self.source.G.astype(bool)
 
     def can_emit(self, word: Word) -> bool:
+        """Whether the stationary P can emit the word, for generic values of the variable."""
         states = self.source.long_run.astype(bool)
         for symbol in word:
             states = states @ self._steps[symbol]
         return bool(states.any())
 
     def extensions(self, word: Word) -> list[Word]:
+        """The word followed by each symbol that P can emit after it."""
         longer = ((*word, symbol) for symbol in range(self.source.alphabet_size))
         return [candidate for candidate in longer if self.can_emit(candidate)]
 

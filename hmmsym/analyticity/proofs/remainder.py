@@ -27,17 +27,17 @@ _CELLS = 256  # of the interval, on each of which a polynomial is enclosed
 
 @dataclass(frozen=True)
 class Disc:
-    """A quantity is analytic where |variable| ≤ radius, with these bounds on its terms."""
+    """A disc |variable| ≤ radius on which a quantity is analytic, with the bounds on its terms."""
 
     radius: fmpq
     terms: Sequence[TermBounds]
 
     def drift_past(self, order: int, x: fmpq) -> fmpq:
-        """Bounds the terms after `order` in the series of rate − C_L, at |x| < radius."""
+        """A bound on the terms after `order` in the series of rate − C_L, at |x| < radius."""
         return self._cauchy(sum((term.drift for term in self.terms), fmpq()), order, x)
 
     def head_past(self, order: int, x: fmpq) -> fmpq:
-        """The same for the series of C_L."""
+        """A bound on the terms after `order` in the series of C_L, at |x| < radius."""
         return self._cauchy(sum((term.head for term in self.terms), fmpq()), order, x)
 
     def require_rate(self, low: fmpq, high: fmpq) -> None:
@@ -53,6 +53,7 @@ class Disc:
 
 
 def _series(functions: Ratio) -> Array:
+    """An array of rational functions, as Arb's series at 0."""
     result = filled(functions.top.shape[1:], None)
     bottom = arb_series(list(functions.bottom.flat))
     for place in np.ndindex(result.shape):
@@ -61,7 +62,7 @@ def _series(functions: Ratio) -> Array:
 
 
 def _head_series(term: TermBounds) -> arb_series:
-    """sign · C_L, word by word."""
+    """The series of sign·C_L for one term, summed over the words."""
     problem = term.problem
     weights, scores = _series(problem.weights), _series(problem.scores)
 
@@ -87,7 +88,7 @@ def head_coefficients(disc: Disc, order: int, bits: int) -> list[arb]:
 
 
 def _extended(disc: Disc, known: Sequence[arb], x: fmpq, bits: int) -> tuple[list[arb], fmpq]:
-    """Coefficients of a polynomial, and how far the rate can be from it at x."""
+    """The known coefficients and then those of C_L, and how far the rate at x is from their sum."""
     order = len(known) - 1
     further = head_coefficients(disc, order + _FURTHER, bits)[order + 1 :]
     return [*known, *further], disc.drift_past(order, x) + disc.head_past(order + _FURTHER, x)

@@ -22,7 +22,7 @@ from hmmsym.analyticity.proofs.problem import SuffixGraph
 
 @dataclass(frozen=True)
 class OnArcs:
-    """Matrices at [symbol, arc, from, to].
+    """Enclosures of matrices on the arcs of a circle, at [symbol, arc, from, to].
 
     On its arc, each is value + u·change + a matrix whose moduli are at most `bend`, with |u| ≤ 1.
     """
@@ -33,6 +33,7 @@ class OnArcs:
 
     @property
     def wobble(self) -> Array:
+        """Bounds on how far each entry moves from its value at the centre of the arc."""
         return np.asarray(abs(self.change) + self.bend)
 
     @property
@@ -42,7 +43,10 @@ class OnArcs:
 
 @dataclass(frozen=True)
 class FramedSteps:
-    """`moduli` bounds |F| at [edge, arc, i, j]. F_00 is within `wobble` of `prediction`."""
+    """The matrix F of each edge on each arc, at [edge, arc, i, j].
+
+    `moduli` bounds |F|, and F_00 is within `wobble` of `prediction`.
+    """
 
     graph: SuffixGraph
     prediction: Array
@@ -51,7 +55,7 @@ class FramedSteps:
 
     @staticmethod
     def of(graph: SuffixGraph, scores: OnArcs, frames: Array, inverses: Array) -> FramedSteps:
-        """`frames` is at [node, arc, centre or axis, coordinate]."""
+        """The steps in these frames, which are at [node, arc, centre or axis, coordinate]."""
         before, after, y = frames[graph.sources], inverses[graph.targets], graph.symbols
         framed = OnArcs(
             before @ scores.value[y] @ after,
@@ -71,9 +75,10 @@ class FramedSteps:
 
 @dataclass(frozen=True)
 class Images:
-    """At [edge, arc], D is within `spread` of the prediction, and |D| ≥ `floor`.
+    """Bounds on each step over its whole region, at [edge, arc].
 
-    Where the floor is positive, |z'_j| ≤ `radii` at [edge, arc, j].
+    D is within `spread` of the prediction, and |D| ≥ `floor`. Where the floor is positive, |z'_j| ≤
+    `radii` at [edge, arc, j].
     """
 
     steps: FramedSteps

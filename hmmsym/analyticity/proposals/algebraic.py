@@ -31,7 +31,7 @@ SampleValues = Mapping[str, Scalar]
 
 @dataclass(frozen=True)
 class Surd:
-    """rational + factor·√radicand."""
+    """The number rational + factor·√radicand."""
 
     rational: Scalar
     factor: Scalar = ZERO
@@ -40,7 +40,7 @@ class Surd:
 
 @dataclass(frozen=True)
 class RealRoot:
-    """Of an irreducible polynomial, whose constant term comes first. Root 0 is the least."""
+    """A real root of an irreducible polynomial, whose constant term is first. Root 0 is least."""
 
     coefficients: tuple[int, ...]
     index: int
@@ -104,7 +104,7 @@ def _square_root(value: Scalar, sample: SampleValues) -> tuple[Scalar, Scalar]:
 
 
 def _surd(coefficients: list[Scalar], root: acb, sample: SampleValues) -> Surd:
-    """|root|, for a polynomial of degree 1 or 2."""
+    """The modulus of a root of a polynomial of degree 1 or 2."""
     sign = 1 if root.real > 0 else -1
     if len(coefficients) == 2:
         return Surd(-sign * coefficients[0] / coefficients[1])
@@ -141,9 +141,10 @@ def _real_root(polynomial: fmpz_poly, root: acb) -> RealRoot | None:
 
 
 def exact_radius(singularity: Singularity, term: Term, sample: SampleValues) -> ExactRadius | None:
-    """For a singularity that was found in `term` with its other parameters at `sample`.
+    """The exact distance of a singularity that `term` has with its other parameters at `sample`.
 
-    None if it is no root, as in the middle of an arc of equal moduli, or if that is out of reach.
+    It is None if the point is no root, as in the middle of an arc of equal moduli, or if the
+    polynomial is out of reach.
     """
     variable = singularity.problem.variable
     most_states = _MOST_STATES if len(sample) <= 1 else 2

@@ -20,7 +20,7 @@ def _sizes(coefficients: Sequence[arb], first: int) -> tuple[Array, Array]:
 
 
 def _slope(coefficients: Sequence[arb]) -> float | None:
-    """That of a line laid over log|c_k| in the later half, so that a small c_k does not count."""
+    """The slope of a line laid over log|c_k| in the later half, which a small c_k cannot move."""
     orders, sizes = _sizes(coefficients, max(1, len(coefficients) // 2 - 1))
     if len(orders) < _FEWEST:
         return None
@@ -30,7 +30,7 @@ def _slope(coefficients: Sequence[arb]) -> float | None:
 
 
 def root_test(coefficients: Sequence[arb]) -> float | None:
-    """None if too few coefficients are known not to be 0.
+    """The radius that the coefficients suggest, or None if too few are known not to be 0.
 
     The weakest singularities show last, so the growth steepens, and the estimate is usually too
     large. For a long series, the steepening since half its order is taken to happen once more.

@@ -66,7 +66,7 @@ def _frames(graph: SuffixGraph, scores: OnArcs, start: Array) -> tuple[Array, Ar
 
 
 def _supersolution(advance: Callable[[Array], Array], zero: Array, check: Condition) -> Array:
-    """x with advance(x) < x, for an increasing map."""
+    """An x with advance(x) < x for an increasing map, by iteration, or else `Unproved`."""
     x = zero + _FLOOR
     for _ in range(_ROUNDS):
         after = advance(x)
@@ -78,14 +78,14 @@ def _supersolution(advance: Callable[[Array], Array], zero: Array, check: Condit
 
 @dataclass(frozen=True)
 class Proposer:
-    """Guesses for one term, at any radius."""
+    """A source of guesses for one term, at any radius."""
 
     problem: Problem
     graph: SuffixGraph
     arcs: int
 
     def guess(self, radius: fmpq) -> Guess:
-        """Raises `Unproved` where the proof would probably fail."""
+        """A guess at this radius. It raises `Unproved` where the proof would probably fail."""
         if any(abs(pole) <= radius for pole in self.problem.poles()):
             raise Unproved(Condition.POLES)
         with working_precision(digits=16):

@@ -38,9 +38,10 @@ class Cause(StrEnum):
 
 @dataclass(frozen=True)
 class Singularity:
-    """A prediction is that of the last symbol of `then`, after the period and the rest of `then`.
+    """A point where the cost after the periodic past `period` is singular, or a pole.
 
-    It is not `settled` if longer words came nearer, as they then may without end.
+    If a prediction vanishes there, it is that of the last symbol of `then`, after the rest of
+    `then`. The point is not `settled` if longer words came nearer, as they then may without end.
     """
 
     problem: Problem
@@ -58,7 +59,7 @@ def in_floats(functions: Ratio) -> Ratio:
 
 
 def _is_period(problem: Problem, word: Word) -> bool:
-    """Whether it is the least of its rotations, no power of a shorter word, and possible for P."""
+    """Whether a word is the least of its rotations, is primitive, and can repeat under P."""
     least = all(word < word[k:] + word[:k] for k in range(1, len(word)))
     return least and problem.can_emit(word * (problem.source.states + 1))
 
@@ -72,7 +73,7 @@ def _periods(problem: Problem) -> Iterator[Word]:
 
 
 def _longer(word: Word, symbols: int) -> list[Word]:
-    """The word with any symbol put in, or with two of its own repeated."""
+    """The words with one symbol put in, or with two of the word's own repeated."""
     places = range(len(word))
     once = {(*word[:k], y, *word[k:]) for k in range(len(word) + 1) for y in range(symbols)}
     twice = {word[: j + 1] + word[j : k + 1] + word[k:] for j in places for k in places[j:]}
@@ -84,9 +85,9 @@ def _shortest_first(word: Word) -> tuple[int, Word]:
 
 
 def _continuations(problem: Problem, period: Word, also: Sequence[Word]) -> list[Word]:
-    """Part of one more period and then any few symbols, and the words in `also`.
+    """The words to try after a periodic past, each listed after all its own beginnings.
 
-    Each comes after all its own beginnings.
+    They are part of one more period and then any few symbols, and the words in `also`.
     """
     past, symbols = period * problem.source.states, problem.source.alphabet_size
     level = [past + period[:k] for k in range(len(period))]
@@ -157,7 +158,7 @@ def _troubles(pasts: Sequence[_Past], radius: float, steps: int) -> dict[_Past, 
 
 
 def _bisected(found: dict[_Past, Singularity], clear: float) -> Singularity:
-    """The nearest of those found on one circle. Of equals, that with the shortest period."""
+    """The nearest of the singularities found on one circle. Of equals, it has the least period."""
     high = abs(next(iter(found.values())).location)
     low = max(clear, high / _WIDENING**3)  # a coarse circle can miss the tip of an arc
     for _ in range(_BISECTIONS):
@@ -198,7 +199,7 @@ def _periodic(problem: Problem, clear: float, ceiling: float) -> Singularity | N
 
 
 def nearest(problems: Sequence[Problem], low: float, ceiling: float) -> Singularity | None:
-    """Among all the terms, between a radius that is known to be clear and a ceiling."""
+    """The nearest singularity of any term, between a radius that is clear and a ceiling."""
     poles = [Singularity(p, complex(pole), Cause.POLE) for p in problems for pole in p.poles()]
     best = min(poles, key=lambda pole: abs(pole.location), default=None)
     with working_precision(digits=16):

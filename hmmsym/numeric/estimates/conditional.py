@@ -1,8 +1,9 @@
-"""The value for symbol N given those before it, for N = 1..n, from the models' own starts.
+"""The value for symbol N given those before it, for N = 1 to n, from the models' own starts.
 
-While the possible words are few, all are counted. Past that, independent populations of words are
-kept. In each, words with the same beliefs merge, and the rest are thinned without bias, so that
-every hidden state of P keeps its share of them however unlikely it has become.
+While the possible words are few, all are counted. Past that the transfer operator is iterated, if
+it applies. Otherwise independent *populations* of words are kept. In each, words with the same
+beliefs merge, and the rest are thinned without bias, so that every hidden state of P keeps its
+share of them however unlikely it has become.
 """
 
 import math
@@ -36,6 +37,7 @@ _GROUP_BITS = 6  # of a 64-bit key, which hold the number of the population
 
 
 def _words(p: Process, n: int) -> int:
+    """The number of words of n symbols that P can emit, or any number past the limit."""
     return word_laws.count_possible([p] * n, limits.FLOAT_WORDS.most)
 
 
@@ -51,7 +53,7 @@ def _popped(stack: list[T]) -> Iterator[T]:
 
 
 class Scoring:
-    """The terms of a quantity that have one source. The first filter is the source's."""
+    """The filters for terms that have one source, with their signs. The first is the source's."""
 
     def __init__(self, terms: Sequence[Term], precise: bool) -> None:
         self.source, self.precise = terms[0].source, precise
@@ -72,10 +74,11 @@ class Scoring:
         return chances, -sum(scores[1:], scores[0])
 
     def advanced(self, beliefs: Sequence[Array], words: Array, symbols: Array) -> list[Array]:
+        """The beliefs after each of these words is followed by its own symbol."""
         return [f.advance(belief[:, words], symbols) for f, belief in zip(self.filters, beliefs)]
 
     def counted(self, n: int) -> list[Outcome]:
-        """By every word. Memory stays near n batches, as the tree is walked depth first."""
+        """The values for N = 1 to n, from every word. The walk is depth first, to save memory."""
         totals, sizes = [arb(0)] * n, np.zeros(n)
         pending = [(0, np.array([1]), self.starts)] if n else []
         for depth, weights, beliefs in track(_popped(pending), "words"):
@@ -97,10 +100,11 @@ class Scoring:
         ]
 
     def _rounding(self, depth: int, size: float) -> float:
+        """The estimated rounding error of a sum of this size, over words of this length."""
         return 4e-16 * (depth + 8) * (self.source.states + 2) * (1 + size)
 
     def _claims(self, beliefs: list[Array], weights: Array) -> Array:
-        """A word's claim to a place: its share of the belief in each hidden state of each model."""
+        """How much each word deserves to be kept: its shares of all the hidden states, summed."""
         masses = np.vstack([f.laws(b) for f, b in zip(self.filters, beliefs)]) * weights
         return np.asarray((masses / (masses.sum(axis=1, keepdims=True) + 1e-300)).sum(axis=0))
 
@@ -110,7 +114,7 @@ class Scoring:
         return np.asarray(sum((_quantised(law) * key).sum(axis=0) for law, key in zip(laws, keys)))
 
     def sampled(self, n: int, rng: np.random.Generator) -> list[Outcome]:
-        """By populations. Each word has a weight, and a group: the number of its population."""
+        """The values for N = 1 to n, from populations. A word's group is that of its population."""
         room = max(costs.POPULATION_WORDS // _POPULATIONS // self.source.alphabet_size, 32)
         groups, weights = np.arange(_POPULATIONS), np.ones(_POPULATIONS)
         beliefs = [np.tile(start, _POPULATIONS) for start in self.starts]
@@ -154,14 +158,14 @@ class Scoring:
 
 
 def _quantised(laws: Array) -> Array:
-    """Doubles without their last bits, which rounding disturbs."""
+    """The bits of these doubles without the last ones, which rounding disturbs."""
     return np.asarray((np.ascontiguousarray(laws).view(np.uint64) + (1 << 13)) >> 14)
 
 
 def _thinned(
     groups: Array, claims: Array, room: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """About `room` places from each group, by systematic sampling, and the chance that each had."""
+    """The places of about `room` words from each group, and the chance that each had."""
     counts = np.bincount(groups, minlength=_POPULATIONS)
     chances = np.minimum(claims * (room / np.bincount(groups, claims, _POPULATIONS))[groups], 1)
     chances[counts[groups] <= room] = 1

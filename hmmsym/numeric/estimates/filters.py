@@ -17,14 +17,16 @@ from hmmsym.numeric.proofs import rounding
 
 
 class Filter(Protocol):
+    """The forward recursion of one model. The two prices are from `costs`."""
+
     step_seconds: float
     prediction_seconds: float
 
     def beliefs(self, laws: Array) -> Array:
-        """From exact scalars, or balls."""
+        """Laws of exact scalars or balls, as this filter's beliefs."""
 
     def laws(self, beliefs: Array) -> Array:
-        """Beliefs as plain numbers."""
+        """The beliefs as plain probabilities."""
 
     def predict(self, beliefs: Array) -> tuple[Array, Array]:
         """The law of the next symbol at [symbol, word], and its logarithm."""
@@ -34,7 +36,7 @@ class Filter(Protocol):
 
 
 class Plain:
-    """In doubles, or in whatever `convert` gives."""
+    """A filter that holds probabilities, in doubles or in whatever `convert` gives."""
 
     def __init__(self, model: Weights, convert: Callable[[Array], Array] = floats) -> None:
         self._matrices = model.matrices.mapped(convert)
@@ -58,12 +60,14 @@ class Plain:
 
 
 def _log_total(terms: Array) -> Array:
-    """Along the first axis."""
+    """The logarithm of the sum of the exponentials, along the first axis."""
     top = np.nan_to_num(terms.max(axis=0), neginf=0)
     return np.asarray(np.log(np.exp(terms - top).sum(axis=0)) + top)
 
 
 class Logarithmic:
+    """A filter that holds the logarithms of probabilities, in doubles."""
+
     def __init__(self, model: Weights) -> None:
         self._emits = logarithms(model.emits)
         self._by_state = isinstance(model.matrices, StateEmitting)
@@ -102,17 +106,18 @@ def fits_doubles(model: Weights) -> bool:
 
 
 def filter_for(model: Weights, logarithmic: bool = False) -> Filter:
+    """The quicker filter, unless the model needs logarithms or the caller asks for them."""
     return Plain(model) if not logarithmic and fits_doubles(model) else Logarithmic(model)
 
 
 def initial_law(model: Process) -> Array:
-    """Balls at the working precision."""
+    """The law of the model's first state, as balls at the working precision."""
     given = model.given_start
     return rounding.stationary_law(model) if given is None else balls.precise(given)
 
 
 def mean_score(chances: Array, logs: Array) -> Array:
-    """Σ_y chance·log, where a symbol with no chance counts for nothing."""
+    """Σ_y chance·log for each word, where a symbol with no chance counts for nothing."""
     if chances.dtype == float:
         quick = np.einsum("yc,yc->c", chances, logs)
         if np.isfinite(quick).all():

@@ -26,7 +26,7 @@ _MOST_PRECISE_STATES = 30  # for a stationary law in Arb
 
 
 class Laws:
-    """Many laws at once, by Walker's alias method: a draw takes one uniform number."""
+    """One discrete law for each row of weights, drawn by Walker's alias method."""
 
     def __init__(self, weights: Array) -> None:
         rows, self._size = weights.shape
@@ -52,19 +52,22 @@ class Laws:
         self._choices = choices.ravel().astype(np.int32)
 
     def draw(self, rows: Array, uniform: Array) -> Array:
+        """One outcome from the law of each of these rows, given a uniform number for each."""
         scaled = uniform * self._size
         cells = rows * self._size + scaled.astype(np.int32)
         return np.asarray(self._choices.take(2 * cells + (scaled < self._keep.take(cells))))
 
 
 class Stretches(NamedTuple):
+    """Independent runs of P, called chains, each with the weight that it has in a mean."""
+
     symbols: Array  # [time, chain]
     states: Array  # [time, chain], before each symbol, and then after the last
     weights: Array
 
 
 class _Bands(NamedTuple):
-    """For one kind of move, as a flat table."""
+    """The bands of the rare transitions, or of the rare emissions, over a flat table of moves."""
 
     chances: Array
     band: Array  # of each move, or −1 if it is not rare
@@ -72,7 +75,7 @@ class _Bands(NamedTuple):
 
     @staticmethod
     def of(chances: Array, length: int) -> "_Bands":
-        """A band is rare if a stretch is more likely than not to lack it."""
+        """The bands that a stretch of this length is more likely than not to lack."""
         chances = chances.ravel()
         rarity = -np.log(np.maximum(chances, _NEGLIGIBLE))
         ranks = np.where(chances > _NEGLIGIBLE, rarity // _BAND + 1, -1).astype(int)
@@ -88,6 +91,8 @@ class _Bands(NamedTuple):
 
 
 class Paths:
+    """A source of stretches of P's hidden states and symbols. `law` is P's long-run law."""
+
     def __init__(self, p: Process) -> None:
         if p.states <= _MOST_PRECISE_STATES:
             self.law = floats(rounding.stationary_law(p))
@@ -131,6 +136,7 @@ class Paths:
         return states
 
     def _rows(self, states: Array) -> Array:
+        """The row of the emission table that each step's symbol is drawn from."""
         before = states[:-1].astype(np.int32)
         return before if self._by_state else before * self.states + states[1:]
 
@@ -148,14 +154,14 @@ class Paths:
         return self._moves.draw(first, rng.random(len(first)))
 
     def plain(self, start: Array, length: int, chains: int, rng: np.random.Generator) -> Stretches:
-        """From any start, with no weights."""
+        """Stretches drawn as P would draw them from this start, all with the weight 1."""
         first = rng.choice(self.states, chains, p=start / start.sum())
         second = self._next_states(first, rng)
         states = self._walk(first, second, np.zeros(chains, dtype=int), length, rng)
         return Stretches(self._symbols(states, rng), states, np.ones(chains))
 
     def stationary(self, length: int, chains: int, rng: np.random.Generator) -> Stretches:
-        """From the stationary law. There may be more chains than asked, to hold every band."""
+        """Weighted stretches from the stationary law. Some may be added, to hold every band."""
         transitions = _Bands.of(self._transitions, length)
         emissions = _Bands.of(self._emissions, length)
         kinds = transitions, emissions

@@ -30,19 +30,18 @@ from hmmsym.runtime.errors import HypothesisError
 from hmmsym.runtime.progress import track
 
 Scorers = Sequence[tuple[int, Weights]]  # each with the sign of its cross entropy
-_PILOTS = 64  # stretches that measure the gap
-_FEWEST, _WIDEST = 256, 2048  # stretches in a batch
-_MOST_SYMBOLS = 4e7  # held at once
-_MOST_PREDICTIONS = 4e5  # symbols of the alphabet times stretches, in one step
 _STRETCHES_PER_CONTROL = 8  # with fewer, the weights are the only control
-_TWO_DIGITS = 0.004  # an error, relative to the value
 _ROUNDING = 1e-13
 _FOLLOWED_STEPS = 2000  # for which the law of the state is computed step by step
 
 
 @dataclass(frozen=True)
 class Target:
-    """Reach `tolerance` in `patient` seconds. Or else take `quick`, or more for two digits."""
+    """The error to aim for, and two budgets in seconds.
+
+    If `patient` seconds should reach the `tolerance`, they are spent. Otherwise `quick` seconds
+    are, or somewhat more if that gives two significant digits.
+    """
 
     tolerance: float
     quick: float
@@ -50,6 +49,7 @@ class Target:
 
     @staticmethod
     def of(goal: Goal, runs: int) -> "Target":
+        """The share of a goal for one of so many samples, whose errors will be added."""
         patient = min(goal.seconds, costs.PATIENT_SECONDS)
         return Target(float(goal.tolerance) / runs, goal.quick / runs, patient / runs)
 
@@ -59,13 +59,19 @@ class UnderflowError(Exception):
 
 
 class BurnIn(NamedTuple):
+    """The steps that are skipped at the start of a stretch, and the gap that is left after them."""
+
     steps: int
     gap: float
     fading: bool  # whether the gap fell tenfold when the steps last doubled
-    closed: bool
+    closed: bool  # whether the gap is negligible
 
     def bias(self, scored: int) -> float:
-        """A gap that fades so fast leaves under an eighth of itself in as many steps again."""
+        """The error that the gap leaves in the mean of so many scored steps.
+
+        A gap that fades leaves under an eighth of itself in as many steps again. Any other counts
+        in full.
+        """
         return self.gap * min(1, self.steps / scored) / 8 if self.fading else self.gap
 
 
@@ -85,7 +91,7 @@ def joined(samples: Sequence[Sample]) -> Sample:
 
 
 def _varies(columns: Array, deviations: Array) -> Array:
-    """Whether each column is more its deviations than its mean."""
+    """Whether the deviations of each column are large beside its mean."""
     return np.asarray(
         np.linalg.norm(deviations, axis=0) > np.linalg.norm(columns, axis=0) / 2 + 1e-140
     )
@@ -109,7 +115,11 @@ def _design(sample: Sample) -> Array:
 
 
 def mean(sample: Sample) -> tuple[float, float]:
-    """A least-squares intercept, with the jackknife's error, which a few odd stretches raise."""
+    """The weighted mean of a sample, and its error.
+
+    It is the intercept of a least-squares fit to the controls. The error is the jackknife's, which
+    a few odd stretches raise.
+    """
     design = _design(sample)
     inverse = np.linalg.pinv(design, 1e-7)
     values = sample.weights * sample.values
@@ -128,16 +138,19 @@ def _tiled(filters: Sequence[Filter], starts: Sequence[Array], chains: int) -> l
 def _next_seconds(target: Target, spent: float, value: float, spread: float) -> float:
     """The budget of the next run, given that the spread falls as 1/√seconds."""
     least = spread * 1e-6
-    for_tolerance = 1.3 * spent * (spread / max(target.tolerance, least)) ** 2
+    for_tolerance = costs.SAMPLE_MARGIN * spent * (spread / max(target.tolerance, least)) ** 2
     if for_tolerance > target.patient:
-        wanted = max(_TWO_DIGITS * abs(value), least, _ROUNDING)
-        for_two_digits = 1.2 * spent * (spread / wanted) ** 2
-        return max(target.quick, min(for_two_digits, costs.DIGIT_SECONDS * 2 / 3))
+        wanted = max(costs.TWO_DIGITS * abs(value), least, _ROUNDING)
+        for_two_digits = costs.SAMPLE_MARGIN * spent * (spread / wanted) ** 2
+        return max(target.quick, min(for_two_digits, costs.DIGIT_SECONDS * costs.STAGE_SHARE))
     return for_tolerance
 
 
 class Simulation:
-    """P's stretches, through P's own filter and the scorers'."""
+    """P's stretches, run through P's own filter and those of the scorers.
+
+    `price` is the seconds for one step of one chain.
+    """
 
     def __init__(
         self, p: Process, scorers: Scorers, rng: np.random.Generator, logarithmic: bool
@@ -156,6 +169,7 @@ class Simulation:
         self.price = stepping + scoring / self.stride
 
     def seconds(self, length: int, chains: int) -> float:
+        """The price of so many stretches of this length."""
         return length * (costs.SAMPLING_STEP + chains * self.price)
 
     def starts(self, chains: int) -> list[Array]:
@@ -169,6 +183,7 @@ class Simulation:
             beliefs = [f.advance(belief, step) for f, belief in zip(self.filters, beliefs)]
 
     def _costs(self, beliefs: list[Array]) -> Array:
+        """The expected cost of the next symbol in each chain, summed over the signed scorers."""
         predictions = [f.predict(belief) for f, belief in zip(self.filters, beliefs)]
         chances = predictions[0][0]
         scores = (
@@ -179,12 +194,12 @@ class Simulation:
         return -sum(scores, np.zeros(chances.shape[1]))
 
     def _start_effect(self, length: int) -> tuple[float, float]:
-        """The gap over the last quarter of a pilot, and the spread of its stretches' mean costs.
+        """The gap over the last quarter of a few stretches, and the spread of their mean costs.
 
-        Beside each filter runs one that starts sure of a state: the true one for P, any for Q. A
-        sure belief that meets an impossible symbol has lost, and joins the other.
+        Beside each filter runs one that starts sure of a state: the true one for P, and any for Q.
+        A sure belief that meets an impossible symbol is replaced by the other.
         """
-        stretches = self.paths.stationary(length, _PILOTS, self.rng)
+        stretches = self.paths.stationary(length, costs.BURN_IN_CHAINS, self.rng)
         chains = len(stretches.weights)
         sure_of = [stretches.states[0]]
         sure_of += [np.resize(self.rng.permutation(q.states), chains) for q in self.models[1:]]
@@ -217,18 +232,19 @@ class Simulation:
         return float(widest_gaps.mean()), float(spread)
 
     def burn_in(self, tolerance: float, seconds: float) -> BurnIn:
-        """Double the pilots until the gap is small beside the error to come, or the budget ends."""
-        length, before = 8, math.inf
+        """The first of 8, 16, 32, … steps whose gap is negligible, or the last within budget."""
+        length, before = costs.SHORTEST_BURN_IN, math.inf
         while True:
             gap, spread = self._start_effect(length)
-            price = self.seconds(4 * length, 4 * _PILOTS)
-            share = 1e-5 if price < seconds / 100 else 2e-3  # short stretches will be very many
+            price = self.seconds(4 * length, 4 * costs.BURN_IN_CHAINS)
+            share = costs.negligible_gap(price / seconds)
             small = gap <= max(tolerance / 4, share * spread, _ROUNDING)
             if small or price > seconds:
                 return BurnIn(length, gap, fading=gap < before / 10 < math.inf, closed=small)
             length, before = 2 * length, gap
 
     def sample(self, skipped: int, steps: int, chains: int) -> Sample:
+        """One batch of stretches, each of which skips so many steps and then scores so many."""
         stretches = self.paths.stationary(skipped + steps, chains, self.rng)
         chains = len(stretches.weights)
         scored = range(skipped, skipped + steps, max(self.stride, skipped // 100))
@@ -250,17 +266,21 @@ class Simulation:
         return Sample(stretches.weights, total / len(scored), controls, unseen)
 
     def _sized(self, skipped: int, seconds: float) -> tuple[int, int, int]:
-        """Steps to score, stretches in a batch, and batches. Half the work or more is scored."""
-        longest = int(seconds / self.seconds(1, _FEWEST))
-        steps = max(skipped, 4 * self.stride, min(8 * skipped + 64, longest - skipped))
+        """The steps to score, the stretches in a batch and the batches, for this budget."""
+        longest = int(seconds / self.seconds(1, costs.FEWEST_CHAINS))
+        steps = max(skipped, 4 * self.stride, min(costs.scored_steps(skipped), longest - skipped))
         length = skipped + steps
-        room = min(_WIDEST, _MOST_SYMBOLS / length, _MOST_PREDICTIONS / self.paths.symbols)
+        room = costs.most_chains(length, self.paths.symbols)
         affordable = (seconds / length - costs.SAMPLING_STEP) / self.price
-        chains = int(np.clip(affordable, _FEWEST, max(_FEWEST, int(room))))
+        chains = int(np.clip(affordable, costs.FEWEST_CHAINS, room))
         return steps, chains, max(1, int(seconds / self.seconds(length, chains)))
 
     def _false_alarms(self, steps: int) -> float:
-        """The chance of a move that so many steps hold under a hundred times, times its cost."""
+        """The error from false alarms in a sample of so many steps.
+
+        It is the chance of the likeliest move that the sample holds under a hundred times, times
+        the range of a symbol's cost.
+        """
         moves = np.concatenate([floats(model.M).ravel() for model in self.models])
         chance = min(moves[moves * steps < 100].max(initial=0), 1 / steps)
         truth = floats(self.models[0].emits)
@@ -268,8 +288,10 @@ class Simulation:
         return float(chance * sum(map(np.ptp, scores)))
 
     def rate(self, target: Target) -> tuple[float, float]:
-        """A small run, and then one sized from its error. The work depends on no clock."""
-        burn_in = self.burn_in(target.tolerance, max(target.quick, costs.DIGIT_SECONDS) * 2 / 3)
+        """The rate and its error, from a small sample and then up to two sized from the last."""
+        burn_in = self.burn_in(
+            target.tolerance, max(target.quick, costs.DIGIT_SECONDS) * costs.STAGE_SHARE
+        )
         skipped = burn_in.steps
         seconds = target.quick * costs.PILOT_SHARE
         for _ in range(3):
@@ -282,7 +304,11 @@ class Simulation:
             error = math.hypot(spread, burn_in.bias(steps))
             spent = batches * self.seconds(skipped + steps, chains)
             seconds = _next_seconds(target, spent, value, spread)
-            if error <= target.tolerance or seconds < 1.8 * spent or spread < error / 2:
+            if (
+                error <= target.tolerance
+                or seconds < costs.LEAST_SAMPLE_GROWTH * spent
+                or spread < error / 2
+            ):
                 break
         return value, error
 
@@ -290,7 +316,7 @@ class Simulation:
 def simulated(
     p: Process, scorers: Scorers, rng: np.random.Generator, estimate: Callable[[Simulation], arb]
 ) -> arb:
-    """An estimate in plain doubles, or in logarithms if those underflow."""
+    """What `estimate` gives with filters in doubles, or in logarithms if those underflow."""
     for logarithmic in (False, True):
         try:
             with np.errstate(all="ignore"):
@@ -308,7 +334,7 @@ def rate(p: Process, scorers: Scorers, target: Target, rng: np.random.Generator)
 
 
 def _unseen_share(paths: Paths, start: Array, length: int, chains: int, moves: Array) -> float:
-    """The doubt in the share of time of states that the sample enters under a hundred times."""
+    """The error in the share of time spent in states that are entered under a hundred times."""
     visits, law = np.zeros(len(start)), start
     for _ in range(min(length, _FOLLOWED_STEPS)):
         visits = visits + law
@@ -322,7 +348,7 @@ def _unseen_share(paths: Paths, start: Array, length: int, chains: int, moves: A
 def _log_ratios(
     filters: Sequence[Filter], starts: Sequence[Array], symbols: Array
 ) -> tuple[Array, float]:
-    """log(P(w)/Q(w))/length for each chain, and the worst cost that the first one risked."""
+    """log(P(w)/Q(w))/length for each chain, and the worst cost that the first could have met."""
     length, chains = symbols.shape
     columns = np.arange(chains)
     beliefs = _tiled(filters, starts, chains)

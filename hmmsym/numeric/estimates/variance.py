@@ -33,10 +33,10 @@ from hmmsym.runtime.errors import HypothesisError
 from hmmsym.runtime.progress import track
 
 _ROUNDING = 1e-12  # relative, of a variance on contexts
-_STRETCHES = 2048  # in a batch of the sample
 
 
 def _by_operator(operator: Operator, multiples: Sequence[fmpq]) -> Array:
+    """The variance, from one Poisson equation for h and another for the mean square."""
     solver = Collocation(operator)
     increments = operator.combined(solver.samples, multiples)
     h, mean = solver.poisson(operator.expected(increments))
@@ -58,7 +58,7 @@ def _by_operator(operator: Operator, multiples: Sequence[fmpq]) -> Array:
 def _on_contexts(
     tree: Contexts, p: Process, scorers: Sequence[Process], signs: Sequence[int], sweeps: int
 ) -> Array:
-    """For scorers that predict from the context alone, the chain is finite."""
+    """The variance for scorers that predict from the context alone, whose chain is finite."""
     G = tree.matrices[0]  # [y, state, next state]
     law = tree.law(trees.usual_belief(p))  # [context, state]
     logs = (np.log(tree.predictions(b, trees.usual_belief(q))) for b, q in enumerate(scorers, 1))
@@ -129,18 +129,21 @@ def _log_likelihoods(
 
 
 def _growth(simulation: sampling.Simulation, relaxation: float, budget: float) -> arb:
-    """The growth of the variance of a sum, from the first quarter of a stretch to its end."""
-    burn_in = simulation.burn_in(1e-5, costs.DIGIT_SECONDS / 3)
-    early = 2 * max(burn_in.steps, math.ceil(6 * relaxation))
+    """The variance per symbol, as the growth in the variance of a sum along a stretch.
+
+    It is measured from the first quarter to the end, so that the constant in the variance cancels.
+    """
+    burn_in = simulation.burn_in(costs.VARIANCE_GAP, costs.DIGIT_SECONDS / 3)
+    early = 2 * max(burn_in.steps, math.ceil(costs.RELAXATIONS * relaxation))
     length = burn_in.steps + 4 * early
-    seconds = simulation.seconds(length, _STRETCHES) * (1 + simulation.stride) / 2
+    seconds = simulation.seconds(length, costs.MOST_CHAINS) * (1 + simulation.stride) / 2
     if not burn_in.closed or seconds > costs.PATIENT_SECONDS / 2:
         raise HypothesisError(
             "the models are too large for the transfer operator, and mix too slowly for sampling"
         )
     weights, sums = [], []
     for _ in track(range(max(1, int(budget / seconds))), "sampling"):
-        stretches = simulation.paths.stationary(length, _STRETCHES, simulation.rng)
+        stretches = simulation.paths.stationary(length, costs.MOST_CHAINS, simulation.rng)
         weights.append(stretches.weights)
         sums.append(_log_likelihoods(simulation, stretches.symbols, burn_in.steps, early))
     weight, totals = np.concatenate(weights), np.hstack(sums)
@@ -206,7 +209,7 @@ def by_resolutions(
 
 
 def per_symbol(quantity: Quantity, goal: Goal) -> Outcome:
-    """For a quantity whose terms have one source, and in which no word is impossible."""
+    """The variance, for a quantity whose terms have one source, and can score all its words."""
     quantity = quantity.mapped(reduced)
     (p,) = quantity.sources
     scorers = [term.scorer for term in quantity]

@@ -20,7 +20,7 @@ def _chord(values: Values, a: fmpq, b: fmpq, at: fmpq) -> arb:
 
 
 def bracket(values: Values, at: fmpq) -> tuple[arb, arb]:
-    """A lower and an upper bound at a point. Either may be infinite."""
+    """A lower and an upper bound on the function at a point. Either may be infinite."""
     low, high = arb.neg_inf(), arb.pos_inf()
     for a, b in combinations(sorted(values), 2):
         chord = _chord(values, a, b, at)

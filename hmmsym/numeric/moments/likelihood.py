@@ -39,13 +39,14 @@ def on_words(p: Process, q: Process, power: fmpq, n: int, goal: Goal) -> Outcome
 
 
 def _growth(p: Process, q: Process, power: fmpq, tolerance: arb, goal: Goal) -> Outcome:
+    """ρ, to a relative tolerance."""
     require_numbers(p, q)
     with working_precision(decimal_places(tolerance)):
         return growth.rate(p, [q], [power], tolerance, goal.seconds)
 
 
 def growth_rate(p: Process, q: Process, power: fmpq, goal: Goal) -> Outcome:
-    """ρ, where the moment grows like ρ^n."""
+    """ρ, where the moment grows like ρ^n, to the absolute tolerance of the goal."""
     if not power:
         return Outcome.exactly(LogLinear(ONE), Method.TOTAL_PROBABILITY)
     found = _growth(p, q, power, goal.tolerance, goal)

@@ -16,10 +16,10 @@ _SQUARED_UP_TO = 150  # rows
 
 
 class KroneckerSum:
-    """It acts on arrays v[x, α] as Σ_y A_y · v · S_yᵀ.
+    """The matrix Σ_y A_y ⊗ S_y, which acts on arrays v[x, α] as Σ_y A_y · v · S_yᵀ.
 
     The factors are arrays of `arb`, each exactly 0 or surely positive, with A_y at most 1.
-    `doubles` is the matrix over `unit`, which keeps it in range.
+    `doubles` is the matrix divided by `unit`, which keeps it in range.
     """
 
     def __init__(self, factors: Sequence[tuple[Array, Array]]) -> None:
@@ -40,13 +40,16 @@ class KroneckerSum:
         )
 
     def _enclosure(self, members: list[int], vector: Array) -> arb:
-        """For any v > 0, the root lies between the extremes of (Av)_i/v_i (Collatz, Wielandt)."""
+        """A ball that holds the root of a class: the hull of (Av)_i/v_i (Collatz and Wielandt).
+
+        That holds for any positive v, so any other vector is replaced by ones.
+        """
         vector = each(arb.mid, vector)
         vector = vector if (vector > 0).all() else balls.precise(np.ones(len(members)))
         return reduce(arb.union, map(arb, self._apply(members, vector) / vector))
 
     def _by_newton(self, members: list[int]) -> Array:
-        """Quick, but it needs a vector and a spectral gap that doubles can hold."""
+        """A guess at a class's Perron vector, which is poor if the spectral gap is tiny."""
         matrix = self.doubles[np.ix_(members, members)]
         scale, value = leading(matrix)
         for _ in range(20):  # positive steps make even the tiny entries accurate
@@ -63,7 +66,11 @@ class KroneckerSum:
         return vector
 
     def _class_root(self, members: list[int]) -> arb:
-        """Where Newton's method falls short, square the matrix, which never subtracts."""
+        """A ball that holds the Perron root of a communicating class.
+
+        Where Newton's method falls short, the vector comes from squaring the matrix, which never
+        subtracts.
+        """
         root, wanted = self._enclosure(members, self._by_newton(members)), ctx.prec - 60
         if root.rel_accuracy_bits() >= wanted or len(self.doubles) > _SQUARED_UP_TO:
             return root

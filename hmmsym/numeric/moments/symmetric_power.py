@@ -27,15 +27,17 @@ from hmmsym.runtime.progress import track
 
 
 def rows(p: Process, q: Process, k: int) -> int:
+    """The number of rows of the matrix for the power k."""
     return p.states * math.comb(k + q.states - 1, q.states - 1)
 
 
 def _exponents(states: int, k: int) -> list[tuple[int, ...]]:
+    """The exponents α with |α| = k, in the order of the rows."""
     return [(k - sum(e), *e) for e in monomials((1,) * (states - 1), k).exponents]
 
 
 def _powers(vector: Array, k: int) -> Array:
-    """v^α, for each α."""
+    """The monomials v^α of a vector, for each α with |α| = k."""
     terms = (
         math.prod((v**a for v, a in zip(vector, e)), start=1) for e in _exponents(len(vector), k)
     )
@@ -43,7 +45,7 @@ def _powers(vector: Array, k: int) -> Array:
 
 
 def _multinomials(states: int, k: int) -> Array:
-    """(Σ v)^k = Σ_α multinomial(α)·v^α."""
+    """The coefficients of the monomials v^α in (Σ v)^k."""
     return np.array(
         [math.factorial(k) // math.prod(map(math.factorial, e)) for e in _exponents(states, k)],
         dtype=object,
@@ -51,7 +53,7 @@ def _multinomials(states: int, k: int) -> Array:
 
 
 def symmetric_power(matrix: Array, k: int) -> Array:
-    """S with (v·matrix)^α = Σ_β S[α, β]·v^β. Each row is an earlier one times a linear form."""
+    """The matrix S with (v·matrix)^α = Σ_β S[α, β]·v^β, built up one degree at a time."""
     states, zero = len(matrix), matrix.flat[0] * 0
     columns = monomials((1,) * (states - 1), k)
     shifts = [columns.times(columns.unit(i - 1)) for i in range(states)]
@@ -68,6 +70,7 @@ def symmetric_power(matrix: Array, k: int) -> Array:
 
 
 def _steps(q: Process, k: int, convert: Callable[[Array], Array]) -> list[Array]:
+    """The symmetric power of each of Q's matrices, in the arithmetic that `convert` gives."""
     if isinstance(q.matrices, EdgeEmitting):
         return [symmetric_power(matrix, k) for matrix in convert(q.G)]
     shared = symmetric_power(convert(q.M), k)
@@ -75,7 +78,7 @@ def _steps(q: Process, k: int, convert: Callable[[Array], Array]) -> list[Array]
 
 
 def moment(p: Process, q: Process, k: int, n: int) -> Scalar:
-    """Exactly, in n steps of integer or polynomial matrix products."""
+    """E_P[Q(Y_1..Y_n)^k] exactly, by n steps of products of integer or polynomial matrices."""
     limits.MOMENT_ROWS.check(rows(p, q, k))
     names = all_names([*p.values(), *q.values()])
     bits = n * (k + 1) * sum(max(size(v)[2] for v in m.values()) for m in (p, q))
@@ -114,7 +117,7 @@ def _operator(p: Process, q: Process, k: int) -> KroneckerSum:
 def growth(p: Process, q: Process, k: int) -> arb:
     """A ball that holds the Perron root of the part of F(k) that the starts reach.
 
-    Their supports are taken exactly: the ball of a stationary weight may hold 0.
+    The supports of the starts are taken exactly, since the ball of a stationary weight may hold 0.
     """
     matrix = _operator(p, q, k)
     a, b = (np.isin(range(model.states), model.start_support) for model in (p, q))

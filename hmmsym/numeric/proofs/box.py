@@ -54,7 +54,10 @@ class BoxPlace(NamedTuple):
 
 @dataclass(frozen=True)
 class Strip:
-    """Bounds that hold while one coordinate ranges over its Bernstein ellipse of a given height."""
+    """Bounds that hold while one coordinate ranges over a Bernstein ellipse, and the rest are real.
+
+    The ellipse has its foci at the ends of the coordinate's interval, and rises to `height`.
+    """
 
     ellipses: Array  # for each coordinate, that ellipse's parameter ρ
     images: Array  # for each coordinate, the parameter of an ellipse that holds every symbol's ψ_j
@@ -63,7 +66,7 @@ class Strip:
 
 
 def _hull(balls: Array) -> Array:
-    """The union along the first axis."""
+    """The union of balls along the first axis."""
     return np.asarray(reduce(np.frompyfunc(arb.union, 2, 1), balls), dtype=object)
 
 
@@ -84,7 +87,10 @@ def _ellipse_through(x: arb, y: arb) -> arb:
 
 
 def _displacement(spread: arb, height: arb) -> tuple[arb, arb]:
-    """Bounds on how far Re ψ_j and Im ψ_j are from their values at the real point, given κ."""
+    """Bounds on how far Re ψ_j and Im ψ_j move as one coordinate rises from the real line.
+
+    `spread` is the κ of `BeliefBox._spreads`, and `height` bounds the imaginary part.
+    """
     tangent, swell = (height / 2).tan(), _swell(height)
     if not spread.is_finite():
         return swell, height
@@ -99,7 +105,11 @@ def _swell(height: arb) -> arb:
 
 @dataclass(frozen=True, eq=False)
 class BeliefBox:
-    """`centre` ± `radius`, in exact doubles, for the matrices of the symbols that P emits."""
+    """The log-odds within `radius` of `centre`, and the exact matrices that step the belief.
+
+    `matrices` are for the symbols that P emits, in the coordinates of `basis`. The centre and the
+    radius are doubles, which are taken to be exact.
+    """
 
     matrices: Array
     centre: Array
@@ -166,5 +176,6 @@ class BeliefBox:
 
     @cached_property
     def strips(self) -> list[Strip]:
+        """The bounds for each of several heights, among which a certificate chooses."""
         with working_precision(20):
             return [self._strip(arb(height)) for height in _HEIGHTS]

@@ -26,22 +26,31 @@ _RANGE = 600.0  # terms this far below the greatest, in nats, are rounded outwar
 
 
 def _log(values: Array) -> Array:
+    """Logarithms within LOG_ERROR, and −∞ for a 0."""
     return np.where(values > 0, rounding.log(np.maximum(values, TINY)), -np.inf)
 
 
 def _largest(logs: Array) -> float:
+    """The greatest absolute value among the finite entries."""
     return float(abs(logs[np.isfinite(logs)]).max(initial=0))
 
 
 def _log_extremes(tree: Contexts, model: int) -> tuple[Array, Array]:
-    """Of the least and the greatest prediction over the states before, at [context, symbol]."""
+    """The logarithms of the least and the greatest prediction, at [context, symbol].
+
+    The extremes are over the states that the scorer may have been in before the context.
+    """
     totals = tree.totals(model)[:, :, None]
     chances = tree.futures(model) / np.where(totals > 0, totals, 1)  # [context, state, symbol]
     return _log(np.where(totals > 0, chances, np.inf).min(axis=1)), _log(chances.max(axis=1))
 
 
 class Cells:
-    """`light` and `heavy` bound the logarithm of the weight, at [symbol, context]."""
+    """The two operators on a tree. `light` and `heavy` are their weights at [symbol, context].
+
+    These bound the logarithm of Π_b Q_b(y | past)^(t_b) from below and above. `allowed` says which
+    pairs (context, state of P) can occur.
+    """
 
     def __init__(self, tree: Contexts, powers: Sequence[fmpq]) -> None:
         self.tree, self.allowed = tree, read_only(tree.ends(0))
@@ -62,7 +71,7 @@ class Cells:
         self.heavy = read_only(np.where(impossible, -np.inf, heavy).T.copy())
 
     def terms(self, weights: Array, h: Array) -> Array:
-        """From log h at [context, x] to the log of Lh's terms, at [(symbol, x'), context, x]."""
+        """The logarithms of the terms of Lh at [(symbol, next x), context, x], given log h."""
         padded = np.concatenate([h, np.full((1, h.shape[1]), -np.inf)])
         onward = padded.take(self.tree.follows, axis=0) + weights[:, :, None]  # [y, context, x']
         terms = onward.swapaxes(1, 2)[:, :, :, None] + self._moves.swapaxes(1, 2)[:, :, None, :]
@@ -91,7 +100,7 @@ class Cells:
         return (arb(float(ratios.min())) - error).lower()
 
     def upper(self, h: Array) -> arb:
-        """An upper bound on log ρ, from any log h. Here h must be positive, so it is made so."""
+        """An upper bound on log ρ, from any log h, which is raised wherever h is 0."""
         floor = -_largest(h) - _RANGE
         positive = np.nan_to_num(h, nan=floor, neginf=floor, posinf=0)
         ratios, error = self._ratios(self.heavy, np.where(self.allowed, positive, -np.inf))

@@ -36,7 +36,11 @@ Budget = Callable[[Grid], bool]  # whether a grid can be afforded
 
 
 class _Ellipses:
-    """One height of strip, for every scorer."""
+    """The Bernstein ellipses of one height, for every coordinate of every scorer.
+
+    `rhos` are their parameters. `growth` bounds each Chebyshev term at the belief after any symbol,
+    and `score` bounds |Σ_b log Q_b(y | w_b)|, while one coordinate is on its ellipse.
+    """
 
     def __init__(self, strips: Sequence[Strip], terms: Array) -> None:
         self.strips = strips
@@ -58,7 +62,8 @@ class _Ellipses:
     def counts(self, least: Grid, gain: float) -> Grid:
         """A grid, no coarser than `least`, that should interpolate to within M·exp(−gain).
 
-        The counts are even, so that sources with similar h share a grid.
+        The counts are even, so that sources with similar h share a grid. Nothing rests on this
+        choice.
         """
         gain += 2 + 1.3 * len(least.counts)
         wanted = (2 * math.ceil((gain - math.log(min(s, 1))) / s / 2) for s in self.slopes)
@@ -67,6 +72,7 @@ class _Ellipses:
 
 @lru_cache(maxsize=4)
 def _ellipses(space: Space) -> tuple[list[_Ellipses], Multiplier]:
+    """The ellipses of each height, and the multiplication by their `growth`."""
     with working_precision(8):
         options = [
             _Ellipses(strips, space.terms) for strips in zip(*(box.strips for box in space.boxes))
@@ -80,7 +86,7 @@ def _is_invariant(box: BeliefBox) -> bool:
 
 
 def _majorants(operator: Operator, h: Array, has_cost: bool) -> Iterator[tuple[_Ellipses, arb]]:
-    """For each height of strip, M: a bound on |L h|, with |f| if there is a cost."""
+    """For each height of ellipse, M: a bound there on |L h|, plus |f| if there is a cost."""
     options, growth = _ellipses(operator.space)
     mass = arb(max(operator.source.sum(axis=(0, 2))))
     for option, sizes in zip(options, growth(balls.precise(abs(h)))):
@@ -91,7 +97,10 @@ def _majorants(operator: Operator, h: Array, has_cost: bool) -> Iterator[tuple[_
 
 
 def _interpolation_error(grid: Grid, rhos: Sequence[arb], majorant: arb) -> arb:
-    """For a function that is at most `majorant` while any one coordinate is in its ellipse."""
+    """A bound on the error of interpolating a function on the grid.
+
+    The function is at most `majorant` while any one coordinate is within its ellipse.
+    """
     tail, norm = arb(0), arb(1)
     for n, rho, lebesgue in zip(grid.counts, rhos, grid.lebesgue()):
         tail += norm * 4 * majorant * rho**-n / (1 - 1 / rho)

@@ -58,7 +58,10 @@ class Grid:
         return np.indices(self.counts).reshape(len(self.counts), self.size)
 
     def cosines(self, i: int) -> Array:
-        """cos(πm/2n) for m < 4n, in Arb: the nodes (odd m below 2n), and every T_k at them."""
+        """cos(πm/2n) for m < 4n, in Arb, where n is the count along coordinate i.
+
+        The nodes are those with an odd m below 2n, and every T_k at a node is among the rest.
+        """
         n = self.counts[i]
         quarter = [arb.cos_pi_fmpq(fmpq(m, 2 * n)) for m in range(n + 1)]
         half = quarter + [-c for c in quarter[-2::-1]]
@@ -69,7 +72,7 @@ class Grid:
         return np.asarray(np.outer(2 * self._indices[i, rows] + 1, degrees) % (4 * self.counts[i]))
 
     def projection(self, terms: Array) -> Array:
-        """From values at the points to coefficients, in doubles, by discrete orthogonality."""
+        """The matrix, in doubles, from values at the points to coefficients of these terms."""
         matrix = np.full((self.size, len(terms)), 1 / self.size)
         for i, n in enumerate(self.counts):
             angles = np.pi / (2 * n) * self.places(i, slice(None), terms[:, i])

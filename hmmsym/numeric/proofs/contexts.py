@@ -29,6 +29,7 @@ Urgency = Callable[[Sequence[Array], Sequence[Array], int], Array]
 
 
 def fits_doubles(models: Sequence[Weights]) -> bool:
+    """Whether every entry that is not 0 is so large that a product of a few cannot underflow."""
     return all((floats(m.G)[m.G.astype(bool)] > SAFE).all() for m in models)
 
 
@@ -49,9 +50,11 @@ class _Level(NamedTuple):
 
 
 class Contexts:
-    """The tree for models that `fits_doubles`, with the empty word as number 0.
+    """The tree for models that `fits_doubles`. Its words are numbered, with the empty word as 0.
 
-    It has at most `most` words, where each level counts for `level_cost` more.
+    It has at most `most` words, where each level counts for `level_cost` more, and it `is_full` if
+    that stopped its growth. `products[model][word]` is the word's matrix divided by 2 to the power
+    `scales[model][word]`. `leaves` holds the numbers of the contexts that every model can emit.
     """
 
     def __init__(
@@ -85,7 +88,7 @@ class Contexts:
             array.flags.writeable = False
 
     def _next_level(self, levels: Sequence[_Level]) -> _Level:
-        """Each symbol, put before each word of the last level that is to be extended."""
+        """The words that put each symbol before each word of the last level that is extended."""
         last, parents = levels[-1], self.extended[-1]
         products, scales = [], []
         for G, shorter, exponents in zip(self.matrices, last.products, last.scales):
@@ -112,13 +115,13 @@ class Contexts:
         return len(self.first_child)
 
     def error(self, model: int) -> float:
-        """The relative error of a word's matrix, and of its product with one more and a vector."""
+        """A bound on the relative error of a word's matrix, even after two more products."""
         states = self.matrices[model].shape[1]
         return rounding.relative((self.depth + 3) * (states + 2) + self.symbols)
 
     @cached_property
     def _transitions(self) -> tuple[Array, Array]:
-        """At [context u, y]: the longest suffix of uy in the tree, and the word before it."""
+        """For each context u and symbol y, the longest suffix of uy in the tree, and the rest."""
         longest = [1 + np.arange(self.symbols)[None]]
         dropped = [np.zeros((1, self.symbols), dtype=np.int64)]
         earlier = np.arange(self.symbols)[:, None]
@@ -140,17 +143,17 @@ class Contexts:
 
     @cached_property
     def dropped(self) -> Array:
-        """The word w that is forgotten, at [symbol, context]."""
+        """The word w that is forgotten, where uy = w·(the next context), at [symbol, context]."""
         return read_only(np.ascontiguousarray(self._transitions[1].T))
 
     def futures(self, model: int) -> Array:
-        """G_u·emits for each context u, scaled, at [context, state before, next symbol]."""
+        """The scaled weight of each context and then a symbol, at [context, state before, y]."""
         products, emits = self.products[model][self.leaves], self.matrices[model].sum(axis=2).T
         futures = products.reshape(-1, len(emits)) @ emits
         return np.asarray(futures).reshape(len(products), len(emits), -1)
 
     def totals(self, model: int) -> Array:
-        """G_u·1 for each context u, scaled, at [context, state before]."""
+        """The scaled weight of each context, at [context, state before]."""
         return np.asarray(self.products[model][self.leaves].sum(axis=2))
 
     def ends(self, model: int) -> Array:

@@ -22,11 +22,11 @@ def _transitions(tree: Contexts) -> tuple[Array, Array]:
 
 
 class FromBelow:
-    """Let S score each symbol from the context alone. Then E log Q ≤ E log S + log E[Q/S].
+    """The lower bound. If S scores each symbol from its context, E log Q ≤ E log S + log E[Q/S].
 
     E_P[Q/S] grows at most like the greatest (Lh)/h, for a positive h and the operator L with the
-    weights G^P_y(x, x')·G^Q_y(i, i')/S(y | u). Here i is Q's state after the context, and
-    h is at [context, x, i].
+    weights G^P_y(x, x')·G^Q_y(i, i')/S(y | u). Here i is Q's state after the context, and h is at
+    [context, x, i].
     """
 
     def __init__(self, tree: Contexts, law: Array, scores: Array) -> None:
@@ -40,6 +40,7 @@ class FromBelow:
         self._weights = tree.law(law) @ source.sum(axis=2).T  # P(uy), at [context, symbol]
 
     def apply(self, h: Array) -> Array:
+        """Lh, in doubles."""
         flat = h.reshape(len(h), -1)
         result = np.zeros(flat.shape)
         for step, follows, inverse in zip(self._steps, self._follows, self._inverses):
@@ -49,6 +50,7 @@ class FromBelow:
         return result.reshape(h.shape)
 
     def _mean_log_score(self) -> arb:
+        """A ball that holds E log S per symbol."""
         logs = rounding.log(self.scores)
         terms = self._weights * logs
         error = (self.tree.error(0) + LOG_ERROR) * (float(abs(terms).sum()) + 1)
@@ -64,12 +66,12 @@ class FromBelow:
 
 
 class FromAbove:
-    """Draw one path of Q's states, some way behind the symbols. The likelihood sums all paths.
+    """The upper bound, from one path of Q's states that is drawn some way behind the symbols.
 
     Let i be Q's state before the context u, and b_u = G^Q_u·1. When y arrives and uy = w·u', move
-    to j with probability G^Q_w(i, j)·b_u'(j)/b_uy(i). By Jensen's inequality the cross entropy is
-    at most this chain's mean of the cost f = −log(b_uy(i)/b_u(i)), and so at most the greatest
-    f + Lh − h. Here h is at [context, i, x].
+    to j with probability G^Q_w(i, j)·b_u'(j)/b_uy(i). The likelihood sums all paths, so by Jensen's
+    inequality the cross entropy is at most this chain's mean of the cost f = −log(b_uy(i)/b_u(i)),
+    and so at most the greatest f + Lh − h. Here h is at [context, i, x].
     """
 
     def __init__(self, tree: Contexts) -> None:
@@ -91,7 +93,7 @@ class FromAbove:
             self._kernels.append(weights / np.where(sums > 0, sums, 1))
 
     def apply(self, h: Array) -> Array:
-        """f + Lh."""
+        """f + Lh, in doubles."""
         result = self.cost.copy()
         for matrix, follows, kernel in zip(self.tree.matrices[0], self._follows, self._kernels):
             later = h.take(follows, axis=0).reshape(-1, len(matrix)) @ matrix.T
@@ -99,7 +101,7 @@ class FromAbove:
         return result
 
     def bound(self, h: Array) -> arb:
-        """An upper bound on the cross-entropy rate. It is infinite if some path can be stranded."""
+        """An upper bound on the cross-entropy rate, or ∞ if a path can meet a symbol it lacks."""
         if not self.finite:
             return arb.pos_inf()
         h = np.where(self.allowed, np.nan_to_num(h), 0)

@@ -32,14 +32,14 @@ _SMALL = 20_000  # entries of a table in doubles that is worth keeping for the n
 
 @dataclass(frozen=True)
 class Space:
-    """The polynomials on the product of the boxes, with the terms likely to exceed exp(−level)."""
+    """Products of Chebyshev polynomials on the boxes, down to a likely size of exp(−level)."""
 
     boxes: tuple[BeliefBox, ...]
     level: float
 
     @cached_property
     def slopes(self) -> tuple[float, ...]:
-        """How fast the coefficients fall, in nats a degree, given a strip of height near π."""
+        """How fast the coefficients should fall along each coordinate, in nats a degree."""
         return tuple(costs.chebyshev_slope(r) for box in self.boxes for r in box.radius)
 
     @property
@@ -48,11 +48,15 @@ class Space:
 
     @property
     def grid(self) -> Grid:
+        """The coarsest grid on which these polynomials are determined by their values."""
         return Grid(tuple(int(self.level / slope) + 1 for slope in self.slopes))
 
 
 class GridNodes:
-    """A grid in one arithmetic: for each coordinate, the odds and the T_k at the nodes."""
+    """The nodes of a grid, in the arithmetic that `lift` converts to.
+
+    For each coordinate, `odds` holds exp(u) at its nodes, and `cosines` every value of a T_k there.
+    """
 
     def __init__(self, space: Space, grid: Grid, lift: Lift) -> None:
         self.space, self.grid, self.lift = space, grid, lift
@@ -66,9 +70,11 @@ class GridNodes:
 
 
 class GridSteps:
-    """Q's steps at some points of a grid: what the operator needs, whatever P and the powers are.
+    """The scorers' steps from some points of a grid, which do not depend on P or on the powers.
 
-    `matrices` are the scorers' own by default. Given as series in a parameter, they give series.
+    `here` holds the terms at the points, `scores[b][y]` is log Q_b(y | w) as a column, and
+    `images[y]` holds the beliefs after y, scaled to the box. `matrices` are the boxes' own by
+    default. Given as series in a parameter, they give series.
     """
 
     def __init__(
@@ -98,22 +104,25 @@ class GridSteps:
 
     @cached_property
     def steps(self) -> list[tuple[Array, Multiplier]]:
-        """Each table in doubles, and as a multiplier."""
+        """Each of the `tables`, in doubles and as a function that multiplies by it."""
         return [(balls.midpoints(table), balls.multiplier(table)) for table in self.tables()]
 
     @cached_property
     def evaluate(self) -> Multiplier:
-        """From coefficients to values at the points."""
+        """The function that takes a polynomial's coefficients to its values at the points."""
         return balls.multiplier(self.here)
 
 
 @lru_cache(maxsize=16)
 def _kept(space: Space, grid: Grid) -> GridSteps:
+    """The steps on a small grid in doubles, which are kept for the next source with this scorer."""
     return GridSteps(GridNodes(space, grid, Balls.of))
 
 
 @dataclass(frozen=True, eq=False)
 class Operator:
+    """The operator for one source and one set of powers, on one space of polynomials."""
+
     source: Array  # G^P, exact, at [y, x, x']
     powers: tuple[fmpq, ...]
     space: Space
@@ -137,6 +146,7 @@ class Operator:
         return min(ctx.prec, int(1.6 * self.space.level) + 128)
 
     def samples(self, grid: Grid, whole: bool) -> Iterator[GridSteps]:
+        """The steps from every point of the grid: in pieces to save memory, unless `whole`."""
         entries = grid.size * len(self.space.terms)
         if not self.precise and entries <= _SMALL:
             yield _kept(self.space, grid)
@@ -190,6 +200,6 @@ class OperatorFamily:
 
 
 def total(terms: Iterable[Enclosures]) -> Enclosures:
-    """A sum that needs no zero of its own kind."""
+    """The sum of one or more terms, of a kind that 0 cannot be added to."""
     first, *rest = terms
     return sum(rest, first)

@@ -25,13 +25,13 @@ _SHIFT = 52 - _CELL_BITS
 
 
 def relative(operations: float) -> float:
-    """The relative error after so many roundings, either way round, for fewer than 10^13."""
+    """A bound on the relative error after so many roundings, if they are fewer than 10^13."""
     return 1.01 * operations * UNIT
 
 
 @cache
 def _log_table() -> Array:
-    """The logarithm of the middle of each cell, by a double's exponent and first bits."""
+    """The logarithm of the middle of each cell: the doubles with one exponent and first bits."""
     cells = 1 << _CELL_BITS
     with working_bits(100):
         within = [float(arb(1 + fmpq(2 * k + 1, 2 * cells)).log()) for k in range(cells)]
@@ -73,9 +73,10 @@ def exp(exponents: Array) -> tuple[Array, float]:
 
 
 def stationary_law(p: Process) -> Array:
-    """Balls at the working precision, so that a weight's double is as good as a rounded entry's.
+    """P's long-run law, as balls that are accurate to the working precision.
 
-    The radii of the elimination can grow exponentially with the number of states.
+    The radii of the elimination can grow exponentially with the number of states, so more bits are
+    added until they are small. A weight's double is then as good as a rounded entry's.
     """
     wanted = ctx.prec
     for doublings in count():

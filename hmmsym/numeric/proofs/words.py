@@ -40,7 +40,7 @@ _UNBOUNDED_GAP = 1000.0  # per unit of weight, for steering only
 
 
 class Arithmetic(Protocol):
-    """Arrays of one kind of number. The last axis runs over suffixes."""
+    """The operations of the walk, in doubles or in Arb. The last axis runs over suffixes."""
 
     unit: float  # the relative error of an operation, where the numbers do not carry their own
 
@@ -60,16 +60,16 @@ class Doubles:
     total = staticmethod(rounding.total)
 
     def prepended(self, steps: Array, suffixes: Array) -> Array:
-        """From steps[i, a, j] and B[j, y, u] to B[i, y, (a, u)]."""
+        """The tables B[i, y, (a, u)] of the words au, from steps[i, a, j] and B[j, y, u]."""
         product = steps[:, None] @ suffixes.swapaxes(0, 1)  # [i, y, a, u]
         return np.asarray(product).reshape(len(steps), suffixes.shape[1], -1)
 
     def floored(self, values: Array) -> Array:
-        """With something positive in place of 0."""
+        """The values, with something positive in place of 0."""
         return values + TINY
 
     def extremes(self, values: Array, counted: Array) -> tuple[Array, Array]:
-        """The least and the greatest along the first axis. Those not counted are 0."""
+        """The least `counted` value along the first axis, and the greatest. The rest are 0."""
         greatest = values.max(axis=0)
         return np.where(counted, values, greatest).min(axis=0), greatest
 
@@ -155,7 +155,7 @@ class _Exposure:
 
 
 def _roundings(steps: Array) -> int:
-    """Of an entry in one step: its row's products and their sum, and the entries themselves."""
+    """How many roundings one step adds to an entry: of its products, their sum and its data."""
     return int((steps != 0).sum(axis=2).max()) + 2
 
 
@@ -165,10 +165,10 @@ def _is_moderate(rounded: Array, exact: Array) -> bool:
 
 
 class SuffixWalk:
-    """The walk over the tree. P's table has one more row, its mean under the stationary law.
+    """The walk over the tree of suffixes. Make it inside `working_precision`.
 
-    Make it inside `working_precision`. In a cross entropy a 0 must be a true 0, so doubles are not
-    `usable` for models with tiny entries.
+    P's table has one more row, which is its mean under the stationary law. In a cross entropy a 0
+    must be a true 0, so doubles are not `usable` for models with tiny entries.
     """
 
     def __init__(self, p: Process, q: Weights, arithmetic: Arithmetic) -> None:
@@ -190,9 +190,10 @@ class SuffixWalk:
         self.usable = not needs_true_zeros or all(map(_is_moderate, self.steps, exact))
 
     def _birch(self, table: Array) -> Judgement:
-        """Each row gives φ(b) = −Σ b_y log(b_y/Σb), which is homogeneous and rises with each b_y.
+        """Birch's bounds on each suffix's share of the entropy.
 
-        So a relative error in the entries is the same relative error in φ.
+        Each row b of the table gives −Σ b_y·log(b_y/Σb), which is homogeneous and rises with each
+        b_y. So a relative error in the entries is the same relative error in the bounds.
         """
         arithmetic, totals = self.arithmetic, table.sum(axis=1)
         terms = arithmetic.log(arithmetic.floored(table / arithmetic.floored(totals)[:, None]))
@@ -201,7 +202,7 @@ class SuffixWalk:
         return Judgement(-(self.law @ information[:-1]), -information[-1], totals[-1])
 
     def _extremes(self, source: Array, scorer: Array) -> Judgement:
-        """Σ_y −P(uy)·log Q(y | u, i), with the best and the worst state i that can emit u."""
+        """Σ_y −P(uy)·log Q(y | u, i), for the best and the worst state i that can emit u."""
         arithmetic, weights, totals = self.arithmetic, source[-1], scorer[:, -1:]
         chances = scorer[:, :-1] / arithmetic.floored(totals)  # [i, y, suffix]
         least, greatest = arithmetic.extremes(chances, totals != 0)
@@ -219,7 +220,7 @@ class SuffixWalk:
         return Judgement(cost(greatest), cost(least), weights.sum(axis=0), bounded, extensible)
 
     def _rounding_error(self, leaves: _Exposure) -> arb:
-        """The terms are: P's entries; Q's entries, inside a logarithm; and the evaluation."""
+        """A bound on all rounding errors: from P's entries, from Q's, and from the evaluation."""
         if not self.arithmetic.unit:
             return arb(0)
         rows, symbols, _ = self.steps[0].shape
@@ -250,6 +251,7 @@ class SuffixWalk:
             yield SuffixBatch(tables, np.tile(batch.depths + 1, symbols))
 
     def _to_extend(self, found: Judgement, level: float) -> Array:
+        """Whether each suffix has a gap above exp(−level), and is safe to extend."""
         gaps = found.high - found.low
         if found.bounded is not None:
             gaps = np.where(found.bounded, gaps, found.weight * _UNBOUNDED_GAP)

@@ -13,7 +13,7 @@ from hmmsym.numeric.proposals import refinement
 
 
 class Collocation:
-    """The operator on its own polynomials: sample on their grid, apply, and project back."""
+    """The operator as a matrix: evaluate a polynomial on its grid, apply L, and interpolate."""
 
     def __init__(self, operator: Operator) -> None:
         self.operator = operator
@@ -24,6 +24,7 @@ class Collocation:
         self.shape = len(self.projection), operator.source.shape[1]  # of h: [term, state]
 
     def matrix(self) -> Array:
+        """That matrix in doubles, acting on coefficients at [(term, state)]."""
         tables = [table for table, _ in self.samples.steps]
         if self.weights:
             weights = map(balls.midpoints, self.weights)
@@ -38,6 +39,7 @@ class Collocation:
 
     @cached_property
     def _poisson_system(self) -> Array:
+        """The matrix of Poisson's equation, or for refinement in Arb its inverse."""
         matrix = self.matrix()
         matrix -= np.identity(len(matrix))
         # The function 1, whose first term is 1 in every state.

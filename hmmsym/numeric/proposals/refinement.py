@@ -16,15 +16,19 @@ _SETTLED = 1e-15  # a residual, relative to the eigenvalue, that doubles cannot 
 
 
 def bordered(jacobian: Array, border: Array, pinned: int) -> Array:
-    """The Jacobian with one unknown held fixed, and the constant or eigenvalue in its place."""
+    """The Jacobian for unknowns in which the constant or eigenvalue replaces entry `pinned` of h.
+
+    That entry is held fixed, which removes the freedom to shift or scale h.
+    """
     jacobian[:, pinned] = -border
     return jacobian
 
 
 def _by_iteration(matrix: Array) -> tuple[Array, float]:
-    """Multiply until the residual is lost in rounding, or falls too slowly to be worth it.
+    """The leading eigenvector and eigenvalue, by the power method.
 
-    The shift by a share of the estimate damps any period.
+    It stops when the residual is lost in rounding, or falls too slowly to be worth more work.
+    Adding a share of the vector to its image damps any period.
     """
     vector, earlier = np.ones(len(matrix)), math.inf
     while True:
@@ -42,7 +46,7 @@ def _by_iteration(matrix: Array) -> tuple[Array, float]:
 
 
 def leading(matrix: Array) -> tuple[Array, float]:
-    """The eigenvector whose eigenvalue has the greatest real part, with a greatest entry of 1."""
+    """The eigenvalue with the greatest real part, after its eigenvector with a largest entry 1."""
     if len(matrix) <= _DENSE_UP_TO:
         values, vectors = np.linalg.eig(matrix)
         vector, value = vectors[:, values.real.argmax()].real, float(values.real.max())
@@ -60,10 +64,11 @@ def refine(
     residual: Callable[[Array, Array, arb], Array],
     project: Callable[[Array], Array],
 ) -> tuple[Array, arb]:
-    """Drive project(residual(L h, B h, constant)) to 0. `images` is linear, and gives (L h, B h).
+    """h and a constant for which project(residual(L h, B h, constant)) is 0 to full precision.
 
-    A pass gains about 13 digits. Only the corrections, of 53 bits each, are ever multiplied by the
-    operator, which at high precision is many times cheaper than multiplying h itself.
+    `images` is linear, and gives (L h, B h). `inverse` is that of the `bordered` Jacobian in
+    doubles, so a pass gains about 13 digits. Only the corrections, of 53 bits each, are multiplied
+    by the operator, which at high precision is many times cheaper than multiplying h itself.
     """
     moved, kept = images(h)
     previous = arb.pos_inf()
