@@ -75,7 +75,10 @@ def stationary(matrix: Array) -> Array:
     for k in range(len(a) - 1, 0, -1):
         a[:k, k] /= a[k, :k].sum()
         rows, columns = np.flatnonzero(a[:k, k]), np.flatnonzero(a[k, :k])
-        a[np.ix_(rows, columns)] += np.outer(a[rows, k], a[k, columns])
+        if len(rows) == len(columns) == k:
+            a[:k, :k] += np.outer(a[:k, k], a[k, :k])
+        else:
+            a[np.ix_(rows, columns)] += np.outer(a[rows, k], a[k, columns])
     law = a[0] * 0 + 1
     for k in range(1, len(a)):
         law[k] = law[:k] @ a[:k, k]

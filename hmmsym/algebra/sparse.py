@@ -1,25 +1,36 @@
-"""Sparse linear systems in exact scalars, factored once and solved for many right sides."""
+"""Linear systems in exact scalars, prepared once and solved for many right sides."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Generic, TypeVar
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from operator import mul
+from typing import Any, Generic, TypeVar
+
+from flint import fmpq, fmpq_mat
 
 from hmmsym.algebra import chains
 from hmmsym.algebra.rational import ONE, ZERO, Scalar
 
 Unknown = TypeVar("Unknown", bound=Hashable)
+Solver = Callable[[Sequence[Scalar]], dict[Unknown, Scalar]]  # from a right side to the solution
+_ENTRIES_PER_STEP = 30  # of a dense matrix, that FLINT solves in the time of one step in Python
 
 
-class Elimination(Generic[Unknown]):
-    """Gaussian elimination of the equations Σ row[u]·u = right side, in the order given.
+class _FillsInError(Exception):
+    """Elimination has taken more steps than were allowed."""
 
-    Each row is solved for its first remaining unknown. A singular system raises ZeroDivisionError.
+
+class _Elimination(Generic[Unknown]):
+    """Gaussian elimination of sparse rows in the order given, in at most so many steps.
+
+    Each row is solved for its first remaining unknown.
     """
 
-    def __init__(self, rows: Sequence[Mapping[Unknown, Scalar]]) -> None:
+    def __init__(self, rows: Sequence[Mapping[Unknown, Scalar]], steps: float) -> None:
         self._place: dict[Unknown, int] = {}  # of the row that is solved for it
         self._scales: list[Scalar] = []
         self._earlier: list[list[tuple[int, Scalar]]] = []  # the rows taken from each row
         self._later: list[dict[Unknown, Scalar]] = []  # what remains of each row
+        self._steps = steps
         for row in rows:
             self._add({unknown: value for unknown, value in row.items() if value})
 
@@ -29,6 +40,9 @@ class Elimination(Generic[Unknown]):
             first = min(solved, key=self._place.__getitem__)
             multiple, place = row.pop(first), self._place[first]
             taken.append((place, multiple))
+            self._steps -= len(self._later[place])
+            if self._steps < 0:
+                raise _FillsInError
             for unknown, value in self._later[place].items():
                 row[unknown] = row.get(unknown, ZERO) - multiple * value
                 if not row[unknown]:
@@ -53,6 +67,35 @@ class Elimination(Generic[Unknown]):
         return solution
 
 
+def _dense_solver(rows: Sequence[Mapping[Unknown, Any]]) -> Solver[Unknown]:
+    place = {unknown: j for j, unknown in enumerate(dict.fromkeys(u for row in rows for u in row))}
+    matrix = fmpq_mat(len(rows), len(rows))
+    for i, row in enumerate(rows):
+        for unknown, value in row.items():
+            matrix[i, place[unknown]] = value
+
+    def solve(right: Sequence[Any]) -> dict[Unknown, Scalar]:
+        if all(isinstance(value, fmpq) for value in right):
+            return dict(zip(place, matrix.solve(fmpq_mat(len(right), 1, right)).entries()))
+        inverse = matrix.inv().tolist()  # the right side holds parameters, and the matrix none
+        return {u: sum(map(mul, row, right), ZERO) for u, row in zip(place, inverse)}
+
+    return solve
+
+
+def solver(rows: Sequence[Mapping[Unknown, Scalar]]) -> Solver[Unknown]:
+    """A solver of the square system Σ row[u]·u = right side, or ZeroDivisionError if singular.
+
+    Rows that stay sparse are eliminated here. Numbers that fill in go to FLINT's p-adic solver.
+    """
+    numbers = all(isinstance(value, fmpq) for row in rows for value in row.values())
+    try:
+        steps = 4 * len(rows) + len(rows) ** 2 / _ENTRIES_PER_STEP if numbers else math.inf
+        return _Elimination(rows, steps).solve
+    except _FillsInError:
+        return _dense_solver(rows)
+
+
 Feeds = Mapping[Unknown, Sequence[tuple[Unknown, Scalar]]]
 
 
@@ -66,6 +109,28 @@ def balance_rows(members: Sequence[Unknown], feeds: Feeds[Unknown]) -> list[dict
     return list(rows.values())
 
 
+def stationary(members: Sequence[Unknown], feeds: Feeds[Unknown]) -> dict[Unknown, Scalar]:
+    """The stationary law of a closed class, where `feeds[v]` lists v's targets and chances."""
+    first, *others = members
+    inflow = dict.fromkeys(members, ZERO)
+    for target, chance in feeds[first]:
+        inflow[target] += chance
+    visits = {first: ONE, **solver(balance_rows(others, feeds))([inflow[u] for u in others])}
+    total = sum(visits.values(), ZERO)
+    return {member: count / total for member, count in visits.items()}
+
+
+def absorption(
+    feeds: Feeds[Unknown], start: Mapping[Unknown, Scalar], closed: Sequence[Sequence[Unknown]]
+) -> list[Scalar]:
+    """The probability that a chain with this start ends in each of its closed classes."""
+    if len(closed) == 1:
+        return [ONE]
+    recurrent = {member for members in closed for member in members}
+    entered = Flow({u: moves for u, moves in feeds.items() if u not in recurrent}).solve(start)
+    return [sum((entered.get(member, ZERO) for member in members), ZERO) for members in closed]
+
+
 class Flow(Generic[Unknown]):
     """The equations u = source[u] + Σ weight·v, where `feeds[v]` lists the pairs (u, weight).
 
@@ -76,14 +141,14 @@ class Flow(Generic[Unknown]):
         self._feeds = feeds
         parts = chains.components(feeds, lambda v: [u for u, _ in feeds.get(v, ())])
         self._parts = parts[::-1]
-        self._cycles: dict[Unknown, Elimination[Unknown]] = {}
+        self._cycles: dict[Unknown, Solver[Unknown]] = {}
 
     def _through_cycle(
         self, part: list[Unknown], values: dict[Unknown, Scalar]
     ) -> dict[Unknown, Scalar]:
         if part[0] not in self._cycles:
-            self._cycles[part[0]] = Elimination(balance_rows(part, self._feeds))
-        return self._cycles[part[0]].solve([values.get(member, ZERO) for member in part])
+            self._cycles[part[0]] = solver(balance_rows(part, self._feeds))
+        return self._cycles[part[0]]([values.get(member, ZERO) for member in part])
 
     def solve(self, sources: Mapping[Unknown, Scalar]) -> dict[Unknown, Scalar]:
         """An unknown that is left out is 0, in the sources and in the solution."""

@@ -146,6 +146,13 @@ class Process(Weights):
         classes = chains.classes(self.moves, self.start_support)
         return sorted(i for members in classes for i in members)
 
+    @property
+    def absorption(self) -> list[Scalar]:
+        """The probability of ending in each of the closed classes."""
+        if len(self.closed_classes) == 1:
+            return [ONE]
+        return chains.absorption(self.M, self.initial, self.moves, self.closed_classes)
+
     def long_run_in(self, convert: Callable[[Array], Array]) -> Array:
         """The stationary law that the start leads to, in the arithmetic that `convert` gives."""
         start = self.given_start

@@ -5,12 +5,12 @@ merged states. They also merge if they have one past: whatever the word, their f
 one ratio. Both are found by refining a partition, at a cost of about A·s³.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from hmmsym.algebra.arrays import Array
-from hmmsym.algebra.rational import ONE, ZERO
+from hmmsym.algebra.rational import ONE, ZERO, Scalar, quick_key
 from hmmsym.model.matrices import EdgeEmitting, Matrices, StateEmitting
 from hmmsym.model.process import Labels, Process, remembered
 from hmmsym.model.quantity import Quantity, Term
@@ -26,17 +26,25 @@ def _grouped(signatures: Sequence[Hashable]) -> Partition:
     return list(groups.values())
 
 
-def _coarsest(first: Partition, signatures: Callable[[Partition], Array]) -> Partition:
-    """Split the classes by the rows of `signatures` until none splits."""
-    states = sum(map(len, first))
-    classes = first
-    while len(classes) < states:
+def _coarsest(classes: Partition, moves: Array) -> Partition:
+    """Split the classes until their members send one weight into each class, by each symbol.
+
+    `moves` are at [state, symbol, next state].
+    """
+    if len(classes) == len(moves):
+        return classes
+    possible = np.argwhere(moves.astype(bool)).tolist()
+    while True:
         number = {state: i for i, members in enumerate(classes) for state in members}
-        finer = _grouped([(number[i], *row.flat) for i, row in enumerate(signatures(classes))])
-        if len(finer) == len(classes):
-            break
+        sent: list[dict[tuple[int, int], Scalar]] = [{} for _ in moves]
+        for state, symbol, target in possible:
+            key = symbol, number[target]
+            sent[state][key] = sent[state].get(key, ZERO) + moves[state, symbol, target]
+        signatures = (frozenset(zip(row, map(quick_key, row.values()))) for row in sent)
+        finer = _grouped([(number[i], signature) for i, signature in enumerate(signatures)])
+        if len(finer) in (len(classes), len(moves)):
+            return finer
         classes = finer
-    return classes
 
 
 def _summed(array: Array, classes: Partition) -> Array:
@@ -45,11 +53,13 @@ def _summed(array: Array, classes: Partition) -> Array:
 
 
 def _same_rows(array: Array) -> Partition:
-    """Rows are compared whole only where their first entries agree, as hashing them is slow."""
-    alike = _grouped(list(array[:, 0]))
+    """The classes of equal rows. Hashing whole rows is slow, so a cheaper test goes first."""
+    nonzero = array.astype(bool)
+    firsts = array[range(len(array)), nonzero.argmax(axis=1)]
+    alike = _grouped([(quick_key(first), row.tobytes()) for first, row in zip(firsts, nonzero)])
     if len(alike) == len(array):
         return alike
-    return _grouped([tuple(row) for row in array])
+    return _grouped([tuple(map(quick_key, row)) for row in array])
 
 
 def _process(model: Process, matrices: Matrices, start: Array | None) -> Process:
@@ -59,7 +69,7 @@ def _process(model: Process, matrices: Matrices, start: Array | None) -> Process
 def _by_future(model: Process) -> Process:
     factored = isinstance(model.matrices, StateEmitting)
     moves = model.M if factored else model.G.swapaxes(0, 1)  # with the state first
-    classes = _coarsest(_same_rows(model.emits), lambda classes: _summed(moves, classes))
+    classes = _coarsest(_same_rows(model.emits), moves[:, None] if factored else moves)
     if len(classes) == model.states:
         return model
     kept = [members[0] for members in classes]
@@ -99,10 +109,11 @@ def _factored(model: Process) -> Process:
         return model
     G, start = model.G, model.given_start
     leaving = StateEmitting(model.M, model.emits)
-    if (leaving.G == G).all():
+    possible = G.astype(bool)
+    if (possible == (model.can_emit.T[:, :, None] & model.moves)).all() and (leaving.G == G).all():
         return _process(model, leaving, start)
-    entered = model.M.sum(axis=0)
-    if entered.astype(bool).all():
+    by_target = (possible == (possible.any(axis=1)[:, None, :] & model.moves)).all()
+    if by_target and (entered := model.M.sum(axis=0)).astype(bool).all():
         emits = G.sum(axis=1) / entered  # at [symbol, the state entered]
         if (model.M * emits[:, None, :] == G).all():
             return _process(

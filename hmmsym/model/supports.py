@@ -22,7 +22,12 @@ def mask(flags: Any) -> int:
 
 
 def members(states: int) -> list[int]:
-    return [i for i in range(states.bit_length()) if states >> i & 1]
+    """The states in a mask, in order."""
+    found = []
+    while states:
+        found.append((states & -states).bit_length() - 1)
+        states &= states - 1
+    return found
 
 
 class Automaton:
@@ -30,16 +35,19 @@ class Automaton:
 
     def __init__(self, model: Process) -> None:
         self.start = sum(1 << i for i in model.start_support)
-        self._emits = model.emits.astype(bool)
+        self._emits = model.can_emit
+        self._emitters = [mask(column) for column in self._emits.T]
         self._moves = (
             model.G.astype(bool) if isinstance(model.matrices, EdgeEmitting) else model.moves[None]
         )
-        self.step = cache(self._step)
+        self._after = cache(self._targets)
 
-    def _step(self, states: int, symbol: int) -> int:
+    def _targets(self, states: int, matrix: int) -> int:
+        return mask(self._moves[matrix, members(states)].any(axis=0))
+
+    def step(self, states: int, symbol: int) -> int:
         """The states that can follow these on the symbol."""
-        rows = [i for i in members(states) if self._emits[i, symbol]]
-        return mask(self._moves[symbol % len(self._moves), rows].any(axis=0))
+        return self._after(states & self._emitters[symbol], symbol % len(self._moves))
 
     def symbols(self, state: int) -> list[int]:
         return list(map(int, np.flatnonzero(self._emits[state])))
@@ -66,7 +74,7 @@ def impossible_word(p: Process, q: Process) -> tuple[int, ...] | None:
     Breadth-first search over Q's supports, each with the states of P that have not met it before.
     This is inclusion of automata, exponential in Q's states at worst.
     """
-    if p is q or q.emits.astype(bool).all():
+    if p is q or q.can_emit.all():
         return None
     source, scorer = Automaton(p), Automaton(q)
     seen = {scorer.start: source.start}

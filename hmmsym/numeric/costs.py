@@ -283,3 +283,28 @@ VARIANCE_GAP = 1e-5  # that the burn-in of a sampled variance may leave
 RELAXATIONS = 6  # of P's chain, in half of the first quarter of a stretch for a variance
 PATH_STEP = 3.5e-8  # drawing one move of one chain
 SAMPLING_STEP = 3e-5  # one step of all chains, however few
+
+
+# Finitely many beliefs.
+BELIEFS_PER_STATE = 20  # of P and Q, past which the beliefs are taken to be endless
+BELIEF_SEARCH_STEPS = 200_000  # products in one search for them
+FORGETTING_WORD_PER_STATE = 6  # symbols of the random word that is to reach the recurrent ones
+MOST_CHAIN_MOVES = 1e7  # of the chain on pairs (belief, state of P)
+MOST_EXACT_STATES, SHORT_EXACT_BITS = 400, 1e5  # of a chain whose exact rate is given unasked
+MOST_DENSE_STATES = 2000  # of a chain whose matrix is inverted in doubles
+CHAIN_SWEEP_ENTRIES = 3e8  # moves in all the sweeps that stand in for one product by that inverse
+
+# The choice between a certificate and a sample.
+CROSS_ENTROPY_SHARE = 12  # times the budget of an entropy, whose bounds by words are far cheaper
+PROOF_IS_WORTH = 3  # times a standard error
+SHARE_BESIDE_SAMPLING = 0.2  # of a quick budget, for a proof of digits that a sample soon gives
+WITHIN_REACH = 2.0  # nats by which a forecast may fall short of the goal, and still get its budget
+SLACK_BESIDE_LOOSEST = 8  # no term is made more than so many times surer than the loosest
+SLACK_OF_ENTROPY = 4  # an entropy so many times looser than the cross entropies gets more time
+FIRST_GAIN, LATER_GAIN = 0.3, 2.0  # nats that the first search to run must promise, and each later
+MOST_CERTIFIED_ENTRIES = 200_000  # of G, past which no certificate is within reach
+SHARP_CERTIFICATE = 1e-6  # a radius beside which no sample is drawn
+LEAST_ARB_SPENT = 0.1  # of a budget, after which a walk in Arb forecasts for itself
+CUT_RUN_SHARE = 0.2  # of the time spent on a walk, that its last run is taken to have cost
+ARB_NATS_PER_NAT = 2  # of accuracy that a walk in Arb gains at least, for each nat of cost
+SOON = 0.25  # of a quick budget: a search that should end in this runs to its end at once

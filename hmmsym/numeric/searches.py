@@ -8,30 +8,27 @@ from typing import Protocol
 from flint import arb, ctx
 
 from hmmsym.algebra.balls import nats
-from hmmsym.algebra.logs import LogLinear
 from hmmsym.model.quantity import Term
 from hmmsym.numeric import costs, enclosures
 from hmmsym.numeric.outcome import UNKNOWN, Method, Outcome
-from hmmsym.numeric.structure import Plan, Product
-
-_LARGEST = 200_000  # entries of G, past which no certificate is within reach
-# In nats, how much a search must promise to gain: the first to run, and each later one.
-_FIRST_MARGIN, _LATER_MARGIN = 0.3, 2.0
+from hmmsym.numeric.structure import Plan, RandomProduct, products
 
 
 class Search(Protocol):
+    """A certified ball that can be narrowed, as an `enclosures.Enclosure` can."""
+
     @property
     def ball(self) -> arb: ...
     def forecast(self, seconds: float) -> float: ...
     def refine(self, tolerance: arb, seconds: float) -> None: ...
 
 
-def combined(plan: Plan, value: Callable[[Product], arb]) -> arb:
-    """Σ weight · (the least of the pieces)."""
+def combined(plan: Plan, value: Callable[[RandomProduct], arb]) -> arb:
+    """The ball for a whole plan, where `value` gives that of each random product in it."""
     total = arb(0)
     for weight, pieces in plan:
         balls = [
-            piece.ball(ctx.prec) if isinstance(piece, LogLinear) else value(piece)
+            value(piece) if isinstance(piece, RandomProduct) else piece.ball(ctx.prec)
             for piece in pieces
         ]
         if not all(ball.is_finite() for ball in balls):
@@ -40,14 +37,10 @@ def combined(plan: Plan, value: Callable[[Product], arb]) -> arb:
     return total
 
 
-def products(plan: Plan) -> list[Product]:
-    return [piece for _, pieces in plan for piece in pieces if isinstance(piece, Product)]
-
-
 class _OverPlan:
     """One kind of search on each piece of a plan that is not exact."""
 
-    def __init__(self, plan: Plan, start: Callable[[Product], Search]) -> None:
+    def __init__(self, plan: Plan, start: Callable[[RandomProduct], Search]) -> None:
         self._plan = plan
         self._searches = {id(piece): start(piece) for piece in products(plan)}
 
@@ -67,55 +60,55 @@ class _OverPlan:
 class _Suffixes:
     """The walk over suffixes in doubles. If it soon meets its rounding, one in Arb follows."""
 
-    def __init__(self, piece: Product) -> None:
+    def __init__(self, piece: RandomProduct) -> None:
         self._piece = piece
-        self._ladders = [enclosures.by_suffixes(piece.source, piece.scorer, precise=False)]
+        self._walks = [enclosures.by_suffixes(piece.source, piece.scorer, precise=False)]
 
     @property
     def ball(self) -> arb:
-        return min((ladder.ball for ladder in self._ladders), key=arb.rad)
+        return min((walk.ball for walk in self._walks), key=arb.rad)
 
     def _room_for_arb(self, seconds: float) -> float:
         """The logarithm of how many times over the budget buys, in Arb, what doubles have done."""
-        doubles = self._ladders[0].schedule
+        doubles = self._walks[0].schedule
         if doubles.spent == math.inf:  # the entries are too small for doubles
             return math.log(seconds / costs.WORD_BATCH)
         if not doubles.at_floor:
             return 0
         # A last run that was cut short is not recorded, but shows in the time spent.
-        work = max(doubles.runs[-1].log_seconds, math.log(doubles.spent / 5))
+        work = max(doubles.runs[-1].log_seconds, math.log(doubles.spent * costs.CUT_RUN_SHARE))
         return math.log(seconds / costs.ARB_RATIO) - work
 
     def forecast(self, seconds: float) -> float:
-        doubles, *precise = (ladder.schedule for ladder in self._ladders)
-        known = max(ladder.forecast(seconds) for ladder in self._ladders)
-        if precise and seconds <= 10 * precise[0].spent:
+        doubles, *precise = (walk.schedule for walk in self._walks)
+        known = max(walk.forecast(seconds) for walk in self._walks)
+        if precise and seconds * costs.LEAST_ARB_SPENT <= precise[0].spent:
             return known  # the walk in Arb has gone far enough to forecast for itself
         room = self._room_for_arb(seconds)
         if room <= 0:
             return known
-        at_least = max(nats(self.ball.rad()), 0) + 2 * room
+        at_least = max(nats(self.ball.rad()), 0) + costs.ARB_NATS_PER_NAT * room
         return max(known, at_least, doubles.extrapolated(seconds / costs.ARB_RATIO))
 
     def refine(self, tolerance: arb, seconds: float) -> None:
-        self._ladders[0].refine(tolerance, seconds)
+        self._walks[0].refine(tolerance, seconds)
         if not self.ball.rad() <= tolerance and self._room_for_arb(seconds) > 0:
-            if len(self._ladders) == 1:
+            if len(self._walks) == 1:
                 source, scorer = self._piece.source, self._piece.scorer
-                self._ladders.append(enclosures.by_suffixes(source, scorer, precise=True))
-            self._ladders[1].refine(tolerance, seconds)
+                self._walks.append(enclosures.by_suffixes(source, scorer, precise=True))
+            self._walks[1].refine(tolerance, seconds)
 
 
-def _operator(piece: Product) -> Search:
+def _operator(piece: RandomProduct) -> Search:
     return enclosures.by_operator(piece.source, piece.scorer)
 
 
-def _jensen(piece: Product) -> Search:
+def _jensen(piece: RandomProduct) -> Search:
     return enclosures.by_jensen(piece.source, piece.scorer)
 
 
-class Contest:
-    """Searches for one number. Each gets a small pilot, and the most promising gets the budget.
+class Portfolio:
+    """Searches for one number. Each gets a pilot run, and the most promising gets the budget.
 
     A search is started only when it is needed, since the first often ends the matter.
     """
@@ -137,13 +130,16 @@ class Contest:
         return bool(self.outcome.ball.rad() <= tolerance)
 
     def pilot(self, tolerance: arb, seconds: float) -> None:
-        """A search that should end well within these seconds runs to its end at once."""
+        """Give each search in turn a small share of these seconds, to learn how fast it gains.
+
+        One that should end well within them runs to its end at once.
+        """
         while self._starts and not self.reached(tolerance):
             method, start = self._starts.pop(0)
             search = start()
             self._searches.append((method, search))
-            soon = search.forecast(seconds / 4) >= nats(tolerance)
-            search.refine(tolerance, seconds / 2 if soon else seconds * costs.PILOT_SHARE)
+            soon = search.forecast(seconds * costs.SOON) >= nats(tolerance)
+            search.refine(tolerance, seconds * (2 * costs.SOON if soon else costs.PILOT_SHARE))
 
     def _budget(self, method: Method, seconds: float) -> float:
         return seconds if method is Method.OPERATOR else min(seconds, costs.PATIENT_SECONDS)
@@ -167,7 +163,7 @@ class Contest:
             method, search = entry
             return search.forecast(self._budget(method, enough))
 
-        margin = _FIRST_MARGIN
+        margin = costs.FIRST_GAIN
         for method, search in sorted(self._searches, key=promise, reverse=True):
             radius = self.outcome.ball.rad()
             if radius <= tolerance:
@@ -175,20 +171,20 @@ class Contest:
             budget = self._budget(method, seconds)
             if not radius.is_finite() or search.forecast(budget) > nats(radius) + margin:
                 search.refine(tolerance, budget)
-                margin = _LATER_MARGIN
+                margin = costs.LATER_GAIN
 
 
-def contest(term: Term, plan: Plan | None, operator: bool, words: bool) -> Contest:
+def portfolio(term: Term, plan: Plan | None, operator: bool, words: bool) -> Portfolio:
     """The searches that apply to a term, of the kinds that are allowed."""
     _, p, q = term
     starts: list[tuple[Method, Callable[[], Search]]] = []
-    if max(p.states, q.states) ** 2 * p.alphabet_size > _LARGEST:
-        return Contest(starts)
+    if max(p.states, q.states) ** 2 * p.alphabet_size > costs.MOST_CERTIFIED_ENTRIES:
+        return Portfolio(starts)
     if operator and plan:
         starts.append((Method.OPERATOR, lambda: _OverPlan(plan, _operator)))
     if words and (term.is_entropy or not plan):  # these bounds hold for the models as they are
-        starts.append((Method.WORDS, lambda: _Suffixes(Product(p, q))))
+        starts.append((Method.WORDS, lambda: _Suffixes(RandomProduct(p, q))))
     elif words and plan:
         starts.append((Method.WORDS, lambda: _OverPlan(plan, _Suffixes)))
         starts.append((Method.WORDS, lambda: _OverPlan(plan, _jensen)))
-    return Contest(starts)
+    return Portfolio(starts)

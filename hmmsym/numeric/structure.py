@@ -15,30 +15,36 @@ from operator import or_
 
 import numpy as np
 
-from hmmsym.algebra import chains
+from hmmsym.algebra import chains, sparse
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import ONE, ZERO, Scalar
 from hmmsym.model.matrices import EdgeEmitting, StateEmitting
 from hmmsym.model.process import Process, Weights, remembered
 from hmmsym.model.supports import JointSupports, Node, mask, members
+from hmmsym.numeric import beliefs
+from hmmsym.numeric.finite_chains import CostedChain
 
-_MOST_NODES, _MOST_STEPS = 400, 10**6  # of the analysis; past these it is given up
-_MOST_EXACT = 100  # symbols or states in an exact formula
+# Past these the analysis is given up. A unifilar Q may have more nodes, as its pieces are sparse.
+_MOST_NODES, _MOST_UNIFILAR_NODES, _MOST_STEPS = 400, 20_000, 10**6
 _MOST_IMAGES = 100 * _MOST_NODES  # of a block, under P's words
+_MOST_STATES, _MOST_SYMBOLS = (
+    30,
+    100,
+)  # of a hidden P that a Markov chain scores by a direct formula
 
 Track = tuple[Node, int]
 
 
 @dataclass(frozen=True)
-class Product:
+class RandomProduct:
     """How fast `scorer`'s matrices shrink a positive vector, on a stationary `source`'s words."""
 
     source: Process
     scorer: Weights
 
 
-Piece = LogLinear | Product
+Piece = LogLinear | CostedChain | RandomProduct
 Plan = list[tuple[Scalar, list[Piece]]]  # the rate is Σ weight · (the least of the pieces)
 
 
@@ -121,10 +127,7 @@ def steady(p: Process, which: int) -> Process:
 
 def _by_last_state(q: Process) -> Process:
     """The process on the state that emitted the last symbol, if the symbols then fix the path."""
-    if isinstance(q.matrices, EdgeEmitting):
-        return q
-    choices = q.moves.astype(int) @ q.emits.astype(bool)  # next states, at [state, their symbol]
-    if choices.max() > 1:
+    if isinstance(q.matrices, EdgeEmitting) or not beliefs.is_unifilar(q):
         return q
     # One more state stands for the time before the first symbol, and is never entered.
     edges = np.vstack([q.M, q.initial]) * q.emits.T[:, None, :]  # [y, state, next state]
@@ -132,16 +135,14 @@ def _by_last_state(q: Process) -> Process:
     return Process(EdgeEmitting(edges), np.array([ZERO] * q.states + [ONE]))
 
 
-class _Chain:
+class _SupportChain:
     """The nodes that the start reaches, with their edges (symbol, node, probability).
 
     A set of Q's states is a bit mask. A block's *fibre* at a node is the set of its states there.
     """
 
     def __init__(self, p: Process, q: Process) -> None:
-        if max(p.states, q.states) ** 2 * p.alphabet_size > _MOST_STEPS:
-            raise _TooLargeError
-        self.q = q
+        self.q, most = q, _MOST_UNIFILAR_NODES if beliefs.is_unifilar(q) else _MOST_NODES
         graph = JointSupports(p, q)
         self.nodes = list(graph.roots)
         self.index = {node: k for k, node in enumerate(graph.roots)}
@@ -155,23 +156,19 @@ class _Chain:
                 steps += node[1].bit_count() * after[1].bit_count()
                 if self.index.setdefault(after, len(self.nodes)) == len(self.nodes):
                     self.nodes.append(after)
-            if len(self.nodes) > _MOST_NODES or steps > _MOST_STEPS:
+            if len(self.nodes) > most or steps > _MOST_STEPS:
                 raise _TooLargeError
         # At [y][i]: the states that Q can enter from i on symbol y.
         self.targets = [[mask(row) for row in matrix] for matrix in q.G.astype(bool)]
-        later_nodes = len(self.nodes) - len(graph.roots)
-        self.start = np.array([*p.initial[p.start_support], *[ZERO] * later_nodes])
+        self._p = p
 
     def plan(self) -> Plan:
-        matrix = np.full((len(self.nodes),) * 2, ZERO, dtype=object)
-        for node, edges in self.edges.items():
-            for _, after, probability in edges:
-                matrix[self.index[node], self.index[after]] += probability
-        moves = matrix.astype(bool)
-        closed = chains.closed_classes(moves, range(len(moves)))
-        weights = chains.absorption(matrix, self.start, moves, closed)
-        classes = ([self.nodes[k] for k in places] for places in closed)
-        return [(weight, list(self._pieces(nodes))) for weight, nodes in zip(weights, classes)]
+        feeds = {node: [edge[1:] for edge in edges] for node, edges in self.edges.items()}
+        closed = chains.closed_components(feeds, lambda node: [after for after, _ in feeds[node]])
+        start = dict(zip(self.nodes, self._p.initial[self._p.start_support])) if closed[1:] else {}
+        weights = sparse.absorption(feeds, start, closed)
+        ordered = (sorted(nodes, key=self.index.__getitem__) for nodes in closed)
+        return [(weight, list(self._pieces(nodes))) for weight, nodes in zip(weights, ordered)]
 
     def _successors(self, track: Track) -> Iterator[Track]:
         node, i = track
@@ -212,22 +209,17 @@ class _Chain:
                 raise _TooLargeError
         return True
 
-    def _exact(self, block: list[Track], fibres: dict[Node, int]) -> LogLinear:
-        if len(block) > _MOST_NODES:
-            raise _TooLargeError
+    def _exact(self, block: list[Track], fibres: dict[Node, int]) -> CostedChain:
+        """The chain on a block's tracks, each of which has one successor for each of P's moves."""
         place = {track: k for k, track in enumerate(block)}
-        matrix = np.full((len(block),) * 2, ZERO, dtype=object)
-        costs = []
+        moves = []
         for (node, i), k in place.items():
             for y, after, probability in self.edges[node]:
                 (j,) = members(self.targets[y][i] & fibres[after])
-                matrix[k, place[after, j]] += probability
-                costs.append((k, probability, self.q.G[y, i, j]))
-        law = chains.stationary(matrix)
-        terms = [(score, -law[k] * probability) for k, probability, score in costs]
-        return LogLinear.of(ZERO, terms)
+                moves.append((k, place[after, j], probability, self.q.G[y, i, j]))
+        return CostedChain(*map(np.array, zip(*moves)))
 
-    def _product(self, fibres: dict[Node, int]) -> Product:
+    def _product(self, fibres: dict[Node, int]) -> RandomProduct:
         """The block as a pair of models, whose symbols also tell which states Q may be in."""
         place = {node: k for k, node in enumerate(fibres)}
         sources: dict[tuple[int, int, int], Array] = {}
@@ -245,18 +237,54 @@ class _Chain:
             copies = np.bincount(columns)[columns].astype(object)
             scorers.append(self.q.G[y][np.ix_(rows, columns)] / copies)
         source = Process(EdgeEmitting(np.array(list(sources.values()))))
-        return Product(source, Weights(EdgeEmitting(np.array(scorers))))
+        return RandomProduct(source, Weights(EdgeEmitting(np.array(scorers))))
+
+
+def _by_blocks(p: Process, q: Process) -> Plan | None:
+    if forgets(q):
+        return [(w, [RandomProduct(steady(p, which), q)]) for which, w in enumerate(p.absorption)]
+    if max(p.states, q.states) ** 2 * p.alphabet_size > _MOST_STEPS:
+        return None
+    try:
+        return _SupportChain(p, _by_last_state(q)).plan()
+    except _TooLargeError:
+        return None
+
+
+def _by_pairs_of_symbols(p: Process, q: Process) -> Plan | None:
+    """A small hidden P against a Markov chain, whose cost needs only P's law of two symbols."""
+    small = p.states <= _MOST_STATES and p.alphabet_size <= _MOST_SYMBOLS
+    if small and not beliefs.is_unifilar(p) and (laws := _after_one_symbol(q)):
+        return [(ONE, [_markov_rate(p, laws)])]
+    return None
+
+
+def _only_contracts(q: Process) -> bool:
+    """Whether every step is positive, so that the beliefs are one for each symbol, or endless."""
+    return bool(q.moves.all() and q.can_emit.all() and forgets(q))
+
+
+def _by_recurrent_beliefs(p: Process, q: Process) -> Plan | None:
+    if _only_contracts(q) and not _after_one_symbol(q):
+        return None
+    return [(weight, [chain]) for weight, chain in beliefs.after_forgetting(p, q) or ()] or None
+
+
+def _by_all_beliefs(p: Process, q: Process) -> Plan | None:
+    if _only_contracts(q):
+        return None
+    return [(weight, [chain]) for weight, chain in beliefs.from_start(p, q) or ()] or None
+
+
+def products(found: Plan) -> list[RandomProduct]:
+    """The pieces that are left to the numeric engines."""
+    return [piece for _, pieces in found for piece in pieces if isinstance(piece, RandomProduct)]
 
 
 def plan(p: Process, q: Process) -> Plan | None:
-    """The pieces of C(P, Q), which must be finite. None if the analysis is too large."""
-    if max(p.states, p.alphabet_size) <= _MOST_EXACT and (laws := _after_one_symbol(q)):
-        return [(ONE, [_markov_rate(p, laws)])]
-    if not forgets(q):
-        try:
-            return _Chain(p, _by_last_state(q)).plan()
-        except _TooLargeError:
-            return None
-    closed = p.closed_classes
-    weights = chains.absorption(p.M, p.initial, p.moves, closed) if len(closed) > 1 else [ONE]
-    return [(weight, [Product(steady(p, which), q)]) for which, weight in enumerate(weights)]
+    """The pieces of C(P, Q), which must be finite. None if the analysis is too large.
+
+    The first plan with nothing left to the numeric engines is taken, and otherwise the blocks.
+    """
+    found = _by_pairs_of_symbols(p, q) or _by_recurrent_beliefs(p, q) or _by_blocks(p, q)
+    return found if found and not products(found) else _by_all_beliefs(p, q) or found

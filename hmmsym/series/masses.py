@@ -61,11 +61,11 @@ class _ClosedClass:
         balances = dict(zip(members, sparse.balance_rows(members, feeds)))
         self._balanced = [pair for pairs in self.by_state.values() for pair in pairs[1:]]
         totals = [dict.fromkeys(pairs, ONE) for pairs in self.by_state.values()]
-        self._system = sparse.Elimination([*totals, *(balances[pair] for pair in self._balanced)])
+        self._solve = sparse.solver([*totals, *(balances[pair] for pair in self._balanced)])
 
     def solve(self, inflow: Mapping[Pair, Scalar], totals: Sequence[Scalar]) -> dict[Pair, Scalar]:
         balances = (inflow.get(pair, ZERO) for pair in self._balanced)
-        return self._system.solve([*(totals[x] for x in self.by_state), *balances])
+        return self._solve([*(totals[x] for x in self.by_state), *balances])
 
 
 def stationary(skeleton: Skeleton, law: Sequence[Sequence[Scalar]]) -> Masses:

@@ -23,7 +23,7 @@ from hmmsym.numeric import costs, enclosures, structure
 from hmmsym.numeric.moments import convex, symmetric_power
 from hmmsym.numeric.moments.perron import KroneckerSum
 from hmmsym.numeric.outcome import UNKNOWN, Method, Outcome
-from hmmsym.numeric.searches import Contest, Search
+from hmmsym.numeric.searches import Portfolio, Search
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
 
@@ -106,11 +106,11 @@ def _log_growth(
         starts.append((Method.OPERATOR, lambda: enclosures.growth_by_operator(family)))
     source, models = Weights(EdgeEmitting(block)), [_in_play(q, scorers, symbols) for q in scorers]
     starts.append((Method.WORDS, lambda: enclosures.growth_by_cells(source, models, powers)))
-    contest, quick = Contest(starts), min(seconds, 3 * costs.QUICK_SECONDS)
-    contest.pilot(tolerance, quick)
-    within_reach = contest.forecast(seconds) >= balls.nats(tolerance) - 2
-    contest.finish(tolerance, seconds if within_reach else quick)
-    return contest.outcome
+    portfolio, quick = Portfolio(starts), min(seconds, 3 * costs.QUICK_SECONDS)
+    portfolio.pilot(tolerance, quick)
+    within_reach = portfolio.forecast(seconds) >= balls.nats(tolerance) - 2
+    portfolio.finish(tolerance, seconds if within_reach else quick)
+    return portfolio.outcome
 
 
 def _at_any_powers(
