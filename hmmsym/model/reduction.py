@@ -112,7 +112,7 @@ def _factored(model: Process) -> Process:
     possible = G.astype(bool)
     if (possible == (model.can_emit.T[:, :, None] & model.moves)).all() and (leaving.G == G).all():
         return _process(model, leaving, start)
-    by_target = (possible == (possible.any(axis=1)[:, None, :] & model.moves)).all()
+    by_target = (possible == (np.any(possible, axis=1, keepdims=True) & model.moves)).all()
     if by_target and (entered := model.M.sum(axis=0)).astype(bool).all():
         emits = G.sum(axis=1) / entered  # at [symbol, the state entered]
         if (model.M * emits[:, None, :] == G).all():
