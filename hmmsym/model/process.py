@@ -11,7 +11,7 @@ import numpy as np
 
 from hmmsym.algebra import chains
 from hmmsym.algebra.arrays import Array, each
-from hmmsym.algebra.rational import ONE, ZERO, Scalar, all_names, substitute
+from hmmsym.algebra.rational import ONE, ZERO, Scalar, all_names, quick_key, substitute
 from hmmsym.model.matrices import Matrices
 from hmmsym.runtime.errors import InputError
 
@@ -95,7 +95,11 @@ class Weights:
         return self is other or (same_type and self._key == cast(Weights, other)._key)
 
     def __hash__(self) -> int:
-        return hash((self.states, self.M[0, 0], self.emits[0, 0]))
+        return hash((self.states, quick_key(self.M[0, 0]), quick_key(self.emits[0, 0])))
+
+    def __getstate__(self) -> dict[str, object]:
+        """What `remembered` has cached is not pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_memory"}
 
 
 @dataclass(frozen=True, eq=False)
