@@ -232,15 +232,23 @@ BREAKAGES = {
             "chains.absorption(matrix, self.start, moves, closed)",
             "[ONE / len(closed)] * len(closed)",
         ),
-        ("chains.absorption(p.M, p.initial, p.moves, closed)", "[ONE / len(closed)] * len(closed)"),
         (
             "chains.components(tracks, self._successors)",
             "chains.components(tracks, self._successors)[:1]",
         ),
         ("chains.components(tracks, self._successors)", "[tracks]"),
         ("if not self._survives(fibres):", "if False:"),
-        ("-law[k] * probability", "-probability / len(law)"),
         ("[np.ix_(rows, columns)] / copies", "[np.ix_(rows, columns)]"),
+    ],
+    ("numeric/finite_chains", "numeric/test_finite_beliefs"): [
+        ("chances * h[self.targets]) - h)", "chances * h[self.targets]) - h * 0.999)"),
+        ("(ball := reduce(arb.union, drift))", "(ball := drift[0])"),
+        ("cost, reduce(arb.union, cost)", "cost, cost[0]"),
+        ("weight - law[origin] * chance", "weight - chance / self.states"),
+    ],
+    ("numeric/beliefs", "numeric/test_finite_beliefs"): [
+        ("!= 1 and p != q:", "!= 1 and False:"),
+        ("{x} if p == q else set(range(q.states))", "{0}"),
     ],
     ("series/hypotheses", "series/test_hypotheses"): [
         ("np.flatnonzero(p.long_run).tolist()):", "np.flatnonzero(p.long_run).tolist())[:1]:"),

@@ -8,7 +8,6 @@ from helpers import example
 
 import hmmsym as hs
 from hmmsym.algebra.arrays import floats
-from hmmsym.algebra.logs import LogLinear
 from hmmsym.numeric import structure
 
 SHOWN = [[1, 0], [0, 1]]
@@ -30,7 +29,7 @@ def planned(p, q):
     """The rate that the plan gives, with each product of matrices found by counting words."""
 
     def value(piece):
-        if isinstance(piece, LogLinear):
+        if not isinstance(piece, structure.RandomProduct):
             return float(piece.ball(60))
         return growth(piece.source, piece.scorer)
 
