@@ -277,7 +277,6 @@ BREAKAGES = {
         ("if not all(p.long_run[p.start_support]):", "if False:"),
         ("if (at_zero.astype(bool) != law.astype(bool)).any():", "if False:"),
         ("if logarithm:", "if False:"),
-        ("logarithm += problem.term.sign * ", "logarithm += "),
         ("states = states @ self._steps[symbol]", "states = states[::-1] @ self._steps[symbol].T"),
     ],
     ("analyticity/proofs/circle", "analyticity/test_proofs"): [

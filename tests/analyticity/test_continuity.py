@@ -8,7 +8,7 @@ from helpers import example
 
 import hmmsym as hs
 from hmmsym.analyticity import discs
-from hmmsym.analyticity.proofs import continuity, remainder
+from hmmsym.analyticity.proofs import circle, remainder
 from hmmsym.analyticity.proofs.problem import problems
 from hmmsym.model.quantity import Quantity
 
@@ -25,9 +25,14 @@ def cross_entropy(p, q):
     return Quantity.cross_entropy(p.process, q.process)
 
 
-def require_rate(p, q, high):
+def disc_of(p, q):
+    """A disc with no proof behind it, on which only the range is checked."""
     (problem,) = problems(cross_entropy(p, q), "epsilon")
-    continuity.require_rate(problem, fmpq(0), high)
+    return remainder.Disc(fmpq(1), [circle.TermBounds(problem, 1, fmpq(0), fmpq(0))])
+
+
+def require_rate(p, q, high):
+    remainder.constant(disc_of(p, q), [arb(0)], 0, high)
 
 
 def test_an_information_through_a_noiseless_channel_keeps_its_entropy():
@@ -73,7 +78,7 @@ def test_a_start_with_a_pole_in_the_range():
     share = "1/(1 - 10*epsilon)^2/1000"
     q = hs.HMM([[0.7, 0.3], [0.4, 0.6]], [[0.9, 0.1], [0.2, 0.8]], [share, f"1 - {share}"])
     with pytest.raises(hs.HypothesisError, match="stop being valid"):
-        require_rate(COIN, q, fmpq(1, 5))
+        disc_of(COIN, q).require_rate(fmpq(1, 10), fmpq(1, 10))
 
 
 def test_a_scorer_whose_start_loses_its_better_class():
@@ -81,6 +86,11 @@ def test_a_scorer_whose_start_loses_its_better_class():
     require_rate(COIN, q, fmpq(2, 5))
     with pytest.raises(hs.HypothesisError, match="may jump"):
         require_rate(COIN, q, fmpq(1, 2))
+
+
+def test_a_symbol_that_becomes_impossible_for_q_alone():
+    with pytest.raises(hs.HypothesisError, match="may jump"):
+        require_rate(COIN, hs.iid(["1/2 - epsilon", "1/2 + epsilon"]), fmpq(1, 2))
 
 
 def test_a_word_that_becomes_impossible_before_p_settles():

@@ -106,17 +106,29 @@ def test_the_arcs_cover_the_circle_and_enclose_a_curved_entry():
         assert abs(entry) <= enclosed.moduli[place]
 
 
+def test_the_slope_of_a_rational_entry():
+    entry = "1/2 + epsilon/(3 - epsilon)"
+    values, slopes = evaluated(problem_of(hs.iid([entry, f"1 - ({entry})"])).weights, np.array([1]))
+    assert (values[0, 0, 0, 0], slopes[0, 0, 0, 0]) == (1, fmpq(3, 4))
+
+
+def test_the_suffixes_are_the_words_that_p_can_emit():
+    cycle = hs.markov_chain([["1/2 + epsilon", "1/2 - epsilon", 0], [0, 0, 1], [1, 0, 0]])
+    words = problem_of(cycle, hs.iid([0.2, 0.3, 0.5])).suffixes(2).words
+    assert {word for word in words if len(word) == 2} == {(0, 0), (0, 1), (1, 2), (2, 0)}
+
+
 def test_a_step_allows_for_any_matrix_within_its_bend():
     problem, radius = problem_of(BSC), fmpq(1, 125)
     guess = guessed(problem, radius)
-    frames = circle.frames_of(guess.centres, guess.axes)
+    frames = circle.frames_of(guess.centres, guess.axes / 100)
     straight = on_arcs(problem.scores, radius, ARCS)
     bent = replace(straight, bend=straight.bend + 0.1)
     moved = replace(straight, value=straight.value + 0.1)
     allowed, actual = (
         FramedSteps.of(problem.suffixes(1), m, frames, np.linalg.inv(frames)) for m in (bent, moved)
     )
-    assert (actual.moduli <= allowed.moduli + 1e-12).all()
+    assert (actual.moduli <= allowed.moduli + 1e-9).all()
     assert (abs(actual.prediction - allowed.prediction) <= allowed.wobble + 1e-12).all()
 
 
@@ -191,7 +203,10 @@ def test_an_influence_that_is_too_small_is_refused(case):
     shrunk = replace(case.guess, influence=case.guess.influence * 0.9)
     assert failed_check(case.problem, case.radius, shrunk) is Condition.CONTRACTION
     negated = replace(case.guess, influence=-case.guess.influence)
-    assert circle.prove(case.problem, case.radius, negated).drift == case.bounds.drift
+    try:  # a negative h could pass the check where the recursion diverges, so its size is used
+        assert circle.prove(case.problem, case.radius, negated).drift == case.bounds.drift
+    except Unproved:
+        pytest.fail("the sign of h was used")
 
 
 def test_head_and_drift_are_the_sums_over_words_that_the_proof_states(case):

@@ -146,7 +146,7 @@ def test_corrupted_trial_functions(monkeypatch, engine, owner, name, change):
     assert not ball_of(engine).rad() < 1e-4
 
 
-@pytest.mark.parametrize("change", [noisy, np.negative, lambda belief: belief * [1, 0]])
+@pytest.mark.parametrize("change", [noisy, np.negative, lambda b: 2 * b, lambda b: b * [1, 0]])
 def test_a_corrupted_belief_before_the_contexts(monkeypatch, change):
     corrupt(monkeypatch, trees, "usual_belief", change)
     ball_of("jensen")

@@ -79,7 +79,7 @@ def test_a_hidden_scorer_is_not_taken_for_a_markov_one():
 
 
 @pytest.mark.parametrize(
-    "q", [example("q"), hs.HMM([[0.5, 0.5], [0, 1]], [[0.001, 0.999], [0.5, 0.5]], [1, 0])]
+    "q", [example("q"), hs.HMM([[0.5, 0.5], [0, 1]], [[0.001, 0.999], [0.3, 0.7]], [1, 0])]
 )
 def test_the_classes_of_the_source_are_weighed_by_their_chances(q):
     laws = [0.9, 0.1], [0.4, 0.6]
@@ -109,8 +109,8 @@ def test_the_phases_of_a_periodic_scorer_are_rival_blocks():
 
 
 def test_a_block_that_some_word_empties_is_no_piece():
-    """The first state explains 1s well, and each 0 kills it, though the second feeds it again."""
-    zero, one = [[0, 0, 0], [0, 0.5, 0], [0, 0.5, 0.25]], [[1, 0, 0], [0, 0.5, 0], [0.1, 0, 0.15]]
+    """The first state explains 1s well, and each 0 kills it, though the third feeds it again."""
+    zero, one = [[0, 0, 0], [0, 0.5, 0], [0.1, 0.4, 0.25]], [[1, 0, 0], [0, 0.5, 0], [0.1, 0, 0.15]]
     q = hs.HMM.from_edges([zero, one], [0, 0, 1])
     ((_, pieces),) = structure.plan(COIN.process, q.process)
     assert len(pieces) == 2

@@ -81,6 +81,7 @@ def test_a_class_that_p_never_reaches_needs_no_word():
         ([[0, NEVER], [1, NEVER]], True),
         ([[NEVER, NEVER], [1, 2]], True),
         ([[0, 1], [1, 0]], False),
+        ([[0, 1, NEVER], [1, 0, NEVER], [1, 1, NEVER]], False),
         ([[0, 0], [0, NEVER]], False),
         ([[NEVER, 0], [0, 0]], False),
     ],
