@@ -4,7 +4,7 @@ import re
 
 import sympy as sp
 
-FUNCTIONS = {"log2": lambda x: sp.log(x, 2), "ln": sp.log, "O": lambda _: 0}
+FUNCTIONS = {"log2": lambda x: sp.log(x, 2), "ln": sp.log, "O": lambda _: sp.S.Zero}
 
 
 def _defined(expression, definitions):

@@ -13,7 +13,7 @@ from hmmsym.algebra.rational import ONE, Scalar, parameter, substitute
 from hmmsym.answers.path import answer
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.checking import statements, tolerance
-from hmmsym.checking.expressions import Claim, ClaimedCoefficient
+from hmmsym.checking.expressions import Claim, ClaimedCoefficient, logarithms_in
 from hmmsym.checking.statements import STEP, Definition, Statement
 from hmmsym.model import entries
 from hmmsym.model.entries import located
@@ -118,11 +118,28 @@ class _Examination:
     digits: int | None
     _longer: dict[int, Series | DecimalSeries] = field(default_factory=dict)
 
-    def claim(self, shifts: Mapping[int, fmpq] | None = None) -> Claim:
-        """The claim, with its decimals moved by any `shifts`."""
-        tree, variable = self.statement.tree(shifts), self.truth.point.variable
-        signs, unit = self.truth.notation.signs, self.question.subject.unit
-        return Claim(tree, variable, self.settings, signs, unit)
+    def claim(self) -> Claim:
+        """The claim as it was typed, once it is known to be real.
+
+        Rounded denominators no longer cancel, so a rounded claim is taken at one value of its
+        parameters, and only its logarithms are looked at in general.
+        """
+        tree, variable = self.statement.tree(), self.truth.point.variable
+        given = variable, self.settings, self.truth.notation.signs, self.question.subject.unit
+        if not self.statement.rounded:
+            return Claim(tree, *given)
+        for logarithm in logarithms_in(tree):
+            Claim(logarithm, *given, lenient=True)
+        return self.moved({}, next(tolerance.points(self.truth)), None)
+
+    def moved(self, shifts: Mapping[int, fmpq], at: Mapping[str, fmpq], bits: int | None) -> Claim:
+        """The claim with decimals moved by `shifts`, `at` values of parameters, to so many bits."""
+        point = self.truth.point
+        fixed = {name: value for name, value in at.items() if name not in point.variables}
+        numbers = {name: Definition(value) for name, value in fixed.items()}
+        tree = self.statement.with_definitions(numbers).tree(shifts)
+        settings = {name: substitute(value, fixed) for name, value in self.settings.items()}
+        return Claim(tree, point.variable, settings, None, self.question.subject.unit, bits=bits)
 
     def to_order(self, order: int) -> Series | DecimalSeries:
         """The same series, to the order that the claim's O term speaks of."""
@@ -196,17 +213,15 @@ def _exact_failure(examined: _Examination, claim: Claim, extent: Sequence[int]) 
 
 def _rounded_failure(examined: _Examination, claim: Claim, extent: Sequence[int]) -> Check | None:
     truth = examined.to_order(len(extent) - 1)
+    radii = [radius for _, radius in examined.statement.rounded]
     with located("the claim"):
-        claimed = claim.coefficients(truth.order)
-        moved = [
-            [examined.claim({j: sign * typed.radius}).coefficients(truth.order) for sign in (1, -1)]
-            for j, typed in enumerate(examined.statement.rounded)
-        ]
-    miss = tolerance.first_miss(claimed, moved, truth, extent, examined.digits or 0)
+        miss = tolerance.first_miss(examined.moved, radii, truth, extent, examined.digits or 0)
     if miss is None:
         return None
     if miss.is_wrong:
-        gap = _gap(truth, claimed, miss.order) if isinstance(truth, Series) else None
+        gap = None
+        if isinstance(truth, Series) and len(truth.question.subject.parameters) == 1:
+            gap = _gap(truth, claim.coefficients(miss.order), miss.order)
         return examined.failure(miss.order, extent, gap)
     summary = f"The claim has more digits at order {miss.order} than can be confirmed."
     return Check(examined.question, truth.notation, summary, False)

@@ -9,10 +9,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple, cast
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from hmmsym.algebra import syntax, taylor
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import ONE, ZERO, Scalar, names_of, parameter, split, substitute
 from hmmsym.algebra.signs import Signs
 from hmmsym.algebra.syntax import Operation, Syntax
@@ -76,11 +77,25 @@ class ClaimedCoefficient(NamedTuple):
 
 
 class Claim:
-    """A typed expression, which must be real where `signs` hold. `settings` replace its names."""
+    """A typed expression, which must be real where `signs` hold. `settings` replace its names.
+
+    If `lenient`, it must only not be proved unreal: a rounded polynomial has no provable sign.
+    Without `signs`, each logarithm is that of an absolute value. With `bits`, the logarithm of a
+    number is taken to so many bits, which is much quicker than keeping it exact.
+    """
 
     def __init__(
-        self, tree: Syntax, variable: str, settings: Mapping[str, Scalar], signs: Signs, unit: Unit
+        self,
+        tree: Syntax,
+        variable: str,
+        settings: Mapping[str, Scalar],
+        signs: Signs | None,
+        unit: Unit,
+        *,
+        lenient: bool = False,
+        bits: int | None = None,
     ) -> None:
+        self._lenient, self._bits = lenient, bits
         self.variable, self.settings, self.signs = variable, settings, signs
         self._arguments: dict[Scalar, str] = {}  # the name that stands for each logarithm
         self._unknowns: dict[str, Scalar] = {}  # the constant of each O term, set to 0
@@ -111,11 +126,13 @@ class Claim:
         return logarithm
 
     def _require_positive(self, tree: Syntax) -> None:
+        if self.signs is None:
+            return
         value = self._sign_carrier(tree)
         sign = self.signs.get(taylor.lowest(value, self.variable)[1])
         if sign == -1:
             raise InputError("a logarithm or a root in it is not real where the models are valid")
-        if sign is None:
+        if sign is None and not self._lenient:
             raise InputError(
                 "a logarithm or a root in it is not real, or not proved so, wherever the models "
                 f"are valid: {exact.show(value)} may be negative. For log|x|, write log(Abs(x))"
@@ -159,6 +176,9 @@ class Claim:
         argument = self._value(tree)
         if not argument or any(name[0] == _MARK for name in names_of(argument)):
             raise InputError("it takes the logarithm of 0, or of a logarithm")
+        if self._bits and isinstance(argument, fmpq):
+            with working_bits(self._bits):
+                return decimals.rational(arb(abs(argument)).log())
         return parameter(self._arguments.setdefault(argument, f"{_MARK}{len(self._arguments)}"))
 
     def _series(self, order: int) -> tuple[list[Scalar], dict[str, Scalar]]:
@@ -207,6 +227,15 @@ def _poles_refused(variable: str) -> Iterator[None]:
         yield
     except ZeroDivisionError:
         raise InputError(f"it divides by zero, or has a pole at {variable} = 0") from None
+
+
+def logarithms_in(tree: Syntax) -> Iterator[Operation]:
+    """The outermost logarithms of an expression."""
+    if isinstance(tree, Operation) and tree.name in _BASES:
+        yield tree
+    elif isinstance(tree, Operation):
+        for operand in tree.operands:
+            yield from logarithms_in(operand)
 
 
 def _sorted_out(value: Scalar, basis: Mapping[str, Scalar]) -> ClaimedCoefficient:

@@ -7,22 +7,22 @@ at seeded values of them, both tiny and huge ones, at which single terms stand o
 """
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from flint import arb, fmpq
 
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_bits
-from hmmsym.algebra.rational import ZERO, Scalar, parameter
+from hmmsym.algebra.rational import ZERO, parameter
 from hmmsym.answers.series_types import DecimalSeries, Series
-from hmmsym.checking.expressions import ClaimedCoefficient
+from hmmsym.checking.expressions import Claim, ClaimedCoefficient
 from hmmsym.results.decimal_series import LogCoefficient
 from hmmsym.results.rates import Estimate, Rate
 from hmmsym.typeset import decimals
 
-DEVIATIONS = 3  # errors by which an estimate may miss
+_DEVIATIONS = 3  # errors by which an estimate may miss
+_GUARD_BITS = 100  # of the working precision, which rounding errors may spoil
 _SCALES = fmpq(1), fmpq(1), fmpq(1), fmpq(1, 10**6), fmpq(10**6)  # of the parameters' values
 
 
@@ -58,51 +58,68 @@ def _estimated(series: DecimalSeries, k: int, bits: int) -> list[TrueNumber]:
     return [
         TrueNumber(
             part.digits.value * nats * series.point.side**k,
-            part.digits.error * nats * (DEVIATIONS if isinstance(part, Estimate) else 1),
+            part.digits.error * nats * (_DEVIATIONS if isinstance(part, Estimate) else 1),
         )
         for part in parts
         if part.digits
     ]
 
 
-def _points(names: Sequence[str]) -> Iterator[Mapping[str, Scalar]]:
+def points(series: Series | DecimalSeries) -> Iterator[Mapping[str, fmpq]]:
+    """Seeded values for the parameters that a coefficient of the series may hold."""
     rng = random.Random(0)
+    names = [name for name in series.question.subject.parameters if name != series.point.variable]
     for scale in _SCALES if names else _SCALES[:1]:
         yield {name: scale * fmpq(rng.randrange(1, 10007), 10007) for name in names}
 
 
+def _range(middle: fmpq, ends: Sequence[fmpq]) -> tuple[fmpq, fmpq]:
+    """The least and greatest value of a number, from its values at both ends of each decimal."""
+    moves = [(fmpq(), a - middle, b - middle) for a, b in zip(ends[::2], ends[1::2])]
+    return middle + sum(min(move) for move in moves), middle + sum(max(move) for move in moves)
+
+
+def _misses(
+    true: Sequence[TrueNumber], claimed: Sequence[Sequence[fmpq]], least: int, bits: int
+) -> Iterator[bool]:
+    """For each power of log ε from `least` at which a claim is not confirmed, whether it is wrong.
+
+    `claimed` has the weights of the powers as typed, and then at both ends of each decimal.
+    """
+    for power in range(least, max(map(len, [true, *claimed]))):
+        value, error = true[power] if power < len(true) else TrueNumber(ZERO)
+        middle, *ends = (weights[power] if power < len(weights) else ZERO for weights in claimed)
+        low, high = _range(middle, ends)
+        slack = error + (1 + abs(value)) * fmpq(1, 2) ** (bits - _GUARD_BITS)
+        if not low - slack <= value <= high + slack:
+            yield True
+        elif 0 < high - low < error / _DEVIATIONS:
+            yield False
+
+
 def first_miss(
-    claimed: Sequence[ClaimedCoefficient],
-    moved: Sequence[Sequence[Sequence[ClaimedCoefficient]]],
+    moved: Callable[[Mapping[int, fmpq], Mapping[str, fmpq], int], Claim],
+    radii: Sequence[fmpq],
     truth: Series | DecimalSeries,
     least_log_power: Sequence[int],
     places: int,
 ) -> Miss | None:
     """The first order at which a true number is not shown to be in the range of the claimed one.
 
-    `moved` has, for each decimal, the claim's coefficients at both ends of its interval. At order
-    k, powers of log ε count from `least_log_power[k]`. No decimal has more than `places` places.
+    `moved(shifts, point, bits)` gives the claim with some decimals moved, at values of the
+    parameters. Decimal j may move by `radii[j]`, and none has more than `places` places. At
+    order k, the powers of log ε count from `least_log_power[k]`.
     """
-    bits = 4 * places + 200
+    bits, misses = 4 * places + 3 * _GUARD_BITS, []
     exact = in_parts(truth) if isinstance(truth, Series) else []
-    names = [name for name in truth.question.subject.parameters if name != truth.point.variable]
-    for k, least in enumerate(least_log_power):
-        for point in _points(names):
+    shifts = [{}, *({j: sign * radius} for j, radius in enumerate(radii) for sign in (1, -1))]
+    for point in points(truth):
+        expansions = [moved(shift, point, 3 * bits).coefficients(truth.order) for shift in shifts]
+        for k, least in enumerate(least_log_power):
             if isinstance(truth, Series):
                 true = list(map(TrueNumber, exact[k].numbers(point, bits)))
             else:
                 true = _estimated(truth, k, bits)
-            centre = claimed[k].numbers(point, bits)
-            ends = [end[k].numbers(point, bits) for pair in moved for end in pair]
-            by_power = zip_longest(centre, *ends, fillvalue=ZERO)
-            for pair in list(zip_longest(true, by_power))[least:]:
-                (value, error), (middle, *others) = pair[0] or TrueNumber(ZERO), pair[1] or [ZERO]
-                pairs = list(zip(others[::2], others[1::2]))
-                low = middle + sum(min(a, b, middle) - middle for a, b in pairs)
-                high = middle + sum(max(a, b, middle) - middle for a, b in pairs)
-                slack = error + (1 + abs(value)) * fmpq(1, 2) ** (bits - 50)
-                if not low - slack <= value <= high + slack:
-                    return Miss(k, is_wrong=True)
-                if 0 < high - low < error / DEVIATIONS:
-                    return Miss(k, is_wrong=False)
-    return None
+            claimed = [expansion[k].numbers(point, bits) for expansion in expansions]
+            misses += [Miss(k, is_wrong) for is_wrong in _misses(true, claimed, least, bits)]
+    return min(misses, key=lambda miss: (not miss.is_wrong, miss.order), default=None)

@@ -42,6 +42,10 @@ KINDS = {
     "long decimals": ([golden("0.381966")], {"order": 2}),
     "long decimals in bits": ([golden("0.381966")], {"order": 1, "bits": True}),
     "long decimals and a name": ([noisy("a", "0.381966")], {"order": 1}),
+    "long decimals in a logarithm": (
+        [hs.iid(["a*0.123457 + b/3", "1 - a*0.123457 - b/3 - x", "x"])],
+        {"order": 1, "var": "x"},
+    ),
     "rounded": ([golden("1/3")], {"order": 2, "digits": 8}),
     "rounded in bits": ([golden("1/3")], {"order": 2, "digits": 8, "bits": True}),
     "estimated inside": (
