@@ -32,7 +32,7 @@ def _plain(latex):
     text = re.sub(r"\\backslash \\\\\n&(\\quad )+", "", latex)
     text = re.sub(r"\\left|\\right|\\Big[lr]|\\bigg[lr]|\\big", "", text)
     text = re.sub(r"\\times 10\^\{(-?\d+)\}", r"e\1", text)
-    text = re.sub(r"\\\\|&|\\quad|\{\}|\\times|\\cdot", " ", text)
+    text = re.sub(r"\\\\|&|\\quad|\{\}|\\times|\\cdot|\\,", " ", text)
     text = re.sub(r"_\{(\d+)\}", r"_\1", text.replace(r"\log_{2}", r"\log2"))
     text = re.sub(r"\\bar\{(\w)\}(_\d+)?", r"bar(\1\2)", text)
     text = re.sub(r"\^\{(\d+)\}", r"**\1", text)

@@ -46,6 +46,19 @@ def _in_sympy(value: object, name: str) -> Expr:
     return symbolic.expression(exact.scalar(entries.scalar(value, f"the value of {name}")), {})
 
 
+def _tidied(coefficient: Expr) -> Expr:
+    """A sum of weights times logarithms, with no root left in the denominator of a number."""
+    import sympy
+
+    def tidy(value: Expr) -> Expr:
+        return sympy.together(sympy.radsimp(value).expand()) if value.is_number else value
+
+    terms = (
+        term.as_independent(sympy.log, as_Add=False) for term in sympy.Add.make_args(coefficient)
+    )
+    return sympy.Add(*(tidy(weight) * rest for weight, rest in terms))
+
+
 def _is_rational(value: object) -> bool:
     """Whether a model can take a value. Only SymPy's own, such as sqrt(5), may be beyond it."""
     if entries.is_sympy(value):
@@ -201,7 +214,7 @@ class CombinedSeries(Arithmetic):
     def _coefficient(self, k: int) -> Expr:
         if self.terms is not None:
             return self.notation.sympy(self.terms[k])
-        return sum(p.sign * with_sympy_values(p.series[k], p.values) for p in self._parts)
+        return _tidied(sum(p.sign * with_sympy_values(p.series[k], p.values) for p in self._parts))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, CombinedSeries | ShownSeries):

@@ -165,14 +165,15 @@ class Rate(Result, Symbolic):
         """What the error means, as a sentence for the page."""
         return "The error is a proved bound."
 
-    def _remarks(self, latex: bool) -> list[Block]:
+    def _remarks(self, latex: bool, meaning: str) -> list[Block]:
+        """The kind, method and unit in short, and for LaTeX as sentences too."""
         notes = Remark("; ".join(self._notes()))
         unit = f"The unit is {self.unit}. " if self.unit else ""
-        return [notes, Remark(unit + self.meaning, printed=True)] if latex else [notes]
+        return [notes, Remark(unit + meaning, printed=True)] if latex else [notes]
 
     def _blocks(self, latex: bool) -> list[Block]:
         right = t.Measured(str(self._decimal), self._decimal.error_text)
-        return [Equation(self.name, right), *self._remarks(latex)]
+        return [Equation(self.name, right), *self._remarks(latex, self.meaning)]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -289,7 +290,10 @@ class Exact(Rate):
     def _blocks(self, latex: bool) -> list[Block]:
         decimal = str(self.digits) if self.digits and self.digits.error else ""
         page = Page(self._subject, self.notation)
-        return [*page.equations([self.name], [self.exact], latex, [decimal]), *self._remarks(latex)]
+        first, *rest = page.equations([self.name], [self.exact], latex, [decimal])
+        is_rounded = isinstance(first, Equation) and first.relation == "≈"
+        meaning = "The digits are rounded from an exact value." if is_rounded else self.meaning
+        return [first, *rest, *self._remarks(latex, meaning)]
 
 
 def rounded(outcome: Outcome, goal: Goal, unit: Unit, dimension: int = 1) -> Digits | None:

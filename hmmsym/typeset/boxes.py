@@ -182,6 +182,8 @@ class Measurer:
         for before, factor in pairwise(factors):
             if needs_dot(before, factor):
                 boxes.append(DOT)
+            elif isinstance(factor, t.Call) and factor.function == "h":  # or b·h(a) reads bh(a)
+                boxes.append(TexBox(r"\,", THIN_SPACE))
             boxes.append(self.box(factor, t.Sum, t.Negative))
         return row(*boxes)
 

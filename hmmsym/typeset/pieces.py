@@ -19,6 +19,12 @@ def _is_piece(tree: t.Tree) -> TypeGuard[t.Sum]:
     return not any(isinstance(part, t.Call | t.Measured) for part in t.parts(tree))
 
 
+def _is_long_divisor(fraction: t.Fraction) -> bool:
+    """Whether a long denominator divides a whole sum of functions, and so counts as repeated."""
+    holds_functions = any(isinstance(part, t.Call) for part in t.parts(fraction.top))
+    return holds_functions and nesting.length(fraction.bottom) > 2 * _SHORTEST
+
+
 def repeated(trees: Sequence[t.Tree]) -> list[t.Tree]:
     """The pieces whose names would shorten the trees, in the order in which they first come.
 
@@ -31,6 +37,8 @@ def repeated(trees: Sequence[t.Tree]) -> list[t.Tree]:
             counts[tree] += 1
             if counts[tree] > 1:
                 continue
+        if isinstance(tree, t.Fraction) and _is_long_divisor(tree):
+            pending.append(tree.bottom)
         pending += reversed(t.children(tree))
     return [
         piece

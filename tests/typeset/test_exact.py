@@ -62,6 +62,7 @@ def test_a_long_exact_rate_comes_after_its_decimal():
     rate = hs.entropy_rate(hs.markov_chain([[0.123456, 0.876544], [0.654321, 0.345679]]))
     assert rate.text().startswith("H ≈ 0.5")
     assert rate.latex().splitlines()[1].startswith(r"H &\approx 0.5")
+    assert "rounded from an exact value" in rate.latex()
 
 
 def on_the_page(result):
