@@ -19,7 +19,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import NamedTuple, TypeVar, cast, overload
+from typing import NamedTuple, cast
 
 from flint import acb, arb, fmpq, fmpz_mpoly, fmpz_poly
 
@@ -30,7 +30,6 @@ from hmmsym.algebra.rational import RationalFunction, Scalar, context
 MOST_DEGREE = 200  # of a polynomial whose roots are sought
 MOST_TERMS = 5000  # in the Bernstein basis
 
-Default = TypeVar("Default")
 Irreducible = RationalFunction  # an irreducible polynomial
 End = Fraction | float  # a float is infinite
 
@@ -45,7 +44,7 @@ Ranges = Mapping[str, Sequence[Interval]]  # for each parameter, open intervals 
 
 
 class SignedProduct(NamedTuple):
-    """`sign` times distinct factors."""
+    """A sign, 1 or −1, times a product of distinct irreducible polynomials."""
 
     sign: int
     factors: frozenset[Irreducible]
@@ -58,7 +57,7 @@ class SignedProduct(NamedTuple):
         return SignedProduct(1 if constant > 0 else -1, odd)
 
     def times(self, other: SignedProduct) -> SignedProduct:
-        """Squares drop out."""
+        """The product of the two, without the squares, which do not change its sign."""
         return SignedProduct(self.sign * other.sign, self.factors ^ other.factors)
 
 
@@ -88,18 +87,11 @@ class Signs:
         """Whether the values are proved never to be positive together. No sign is given then."""
         return self._region.is_empty
 
-    @overload
-    def get(self, value: Scalar) -> int | None: ...
-    @overload
-    def get(self, value: Scalar, default: Default) -> int | Default: ...
-    def get(self, value: Scalar, default: object = None) -> object:
-        """1 if the value is never negative in the region, -1 if never positive, or the default."""
+    def get(self, value: Scalar) -> int | None:
+        """The sign of a value in the region: 1 if never negative, −1 if never positive, or None."""
         if not value or self.is_empty:
-            return default
-        return self._region.sign(SignedProduct.of(value)) or default
-
-    def __contains__(self, value: Scalar) -> bool:
-        return self.get(value) is not None
+            return None
+        return self._region.sign(SignedProduct.of(value))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Signs) and set(self._facts) == set(other._facts)
@@ -149,6 +141,7 @@ class _Region:
         return None if rest.factors else rest.sign
 
     def _learn(self, positive: SignedProduct) -> None:
+        """Add the fact that a product is positive, by one step of elimination modulo 2."""
         rest = self._reduced(positive)
         if not rest.factors:
             self.is_empty |= rest.sign < 0
@@ -198,7 +191,10 @@ def _ranges(facts: Sequence[SignedProduct], known: Mapping[Irreducible, int]) ->
 def _linear_exclusions(
     factor: Irreducible, sign: int, ranges: Ranges
 ) -> list[tuple[str, Interval]]:
-    """What a positive linear form rules out: 1 − a − b > 0 with b > 0 rules out a ≥ 1."""
+    """The values of each parameter that are ruled out if sign·factor, a linear form, is positive.
+
+    For example, 1 − a − b > 0 with b > 0 rules out a ≥ 1.
+    """
     constant = sign * int(factor.p(*[0] * len(factor.names)))
     slopes = {
         name: sign * int(factor.p.derivative(i).leading_coefficient())
@@ -232,7 +228,7 @@ def _box(factor: Irreducible, ranges: Ranges) -> list[Interval]:
 
 
 def _without(intervals: Sequence[Interval], removed: Iterable[Interval]) -> Sequence[Interval]:
-    """Open intervals, less closed ones."""
+    """The open intervals that are left when some closed ones are removed."""
     for cut in removed:
         sides = (
             side
@@ -288,6 +284,7 @@ def _fraction(exact: arb) -> Fraction:
 
 
 def _sign_on_box(polynomial: fmpz_mpoly, box: Sequence[Interval]) -> int | None:
+    """The sign that a polynomial is proved to keep on a box, or None."""
     if sign := _sign_of_terms(polynomial, box):
         return sign
     orthant = [side if side == LINE else Interval(Fraction(0), math.inf) for side in box]
@@ -328,6 +325,7 @@ def _on_orthant(
 
 
 def _sweep(side: Interval, t: fmpz_mpoly) -> tuple[fmpz_mpoly, fmpz_mpoly]:
+    """The numerator and denominator of a map that takes t > 0 onto an interval."""
     one = t**0
     match side:
         case Fraction() as low, Fraction() as high:

@@ -55,6 +55,7 @@ class AnySeries(Truncated[Coefficient]):
             return self._neighbourhood.estimate(self._balls({}, 64))
 
     def _values(self, at: object) -> dict[str, fmpq]:
+        """A number for each variable, from one number, a list or a mapping."""
         names = self.point.variables
         if isinstance(at, Mapping):
             given = {str(name): value for name, value in at.items()}

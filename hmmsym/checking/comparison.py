@@ -76,7 +76,7 @@ def _near(saved: tuple[object, object], fresh: tuple[object, object], estimated:
 
 
 def _parts(text: object) -> tuple[object, object, object]:
-    """a, b and x in "a + b*log(x)"."""
+    """The texts of a, b and x in "a + b*log(x)". Any other text is a, with b = 0."""
     found = _WITH_LOG.fullmatch(text) if isinstance(text, str) else None
     return (found[1], found[2] + found[3], found[4]) if found else (text, "0", None)
 
@@ -106,6 +106,8 @@ class Report:
     gap: LogLinear | None = None
 
     def as_check(self, command: str) -> Check:
+        """The report as a result, whose summary names each field that was not confirmed."""
+
         def named(keys: list[str]) -> str:
             return ", ".join(f"`{key}`" for key in keys)
 
@@ -131,6 +133,8 @@ class Report:
 
 
 class _Comparison:
+    """The fields of a saved result beside those of a fresh one."""
+
     def __init__(self, saved: Mapping[str, Any], result: Result) -> None:
         self.saved, self.result, self.fresh = saved, result, result._fields()
         self.gaps: list[LogLinear] = []
@@ -139,6 +143,7 @@ class _Comparison:
         return _flat(fields.get("kinds", fields.get("kind")))
 
     def _decimals(self, key: str) -> Iterator[Verdict]:
+        """A verdict for each decimal of a field, with its error."""
         estimated = Certainty.ESTIMATE in self._kinds(self.saved) + self._kinds(self.fresh)
         columns = (
             _flat(fields.get(name))
@@ -156,6 +161,7 @@ class _Comparison:
             yield Verdict.WRONG if other_log else max(verdicts, key=lambda verdict: verdict.value)
 
     def _exact(self, old: object, new: object) -> bool:
+        """Whether two texts spell one exact value. A difference between them is kept in `gaps`."""
         if not (isinstance(old, str) and isinstance(new, str)) or "oo" in (old, new):
             return False
         unit, signs = self.result.question.subject.unit, self.result.notation.signs
@@ -167,7 +173,7 @@ class _Comparison:
         return a == b
 
     def verdicts(self, key: str) -> Iterator[Verdict]:
-        """For each entry of a field in turn."""
+        """A verdict for each entry of a field, in turn."""
         old, new = self.saved.get(key), self.fresh.get(key)
         if _ERRORS.get(key) in self.fresh:
             yield from self._decimals(key)
@@ -188,7 +194,7 @@ class _Comparison:
 
 
 def compare(saved: Mapping[str, Any], result: Result) -> Report:
-    """Every field that was saved, and every value that should have been."""
+    """The verdicts on every field that was saved, and on every value that should have been."""
     comparison, report = _Comparison(saved, result), Report(result)
     fresh = comparison.fresh
     needed = [key for key in fresh if key in (*_EXACT, *_ERRORS) and key != "exact"]

@@ -31,7 +31,7 @@ _SINGULAR = f"{_MARK}singular"  # the logarithm of the variable
 
 
 class BigO(NamedTuple):
-    """O(ε^power·log^log_power ε)."""
+    """The size of a remainder, which is O(ε^power·log^log_power ε)."""
 
     power: int
     log_power: int
@@ -107,6 +107,7 @@ class Claim:
         return substitute(syntax.value(tree, self._call), self.settings)
 
     def _call(self, call: Operation) -> Scalar:
+        """The value of a logarithm or of an O term, in the names that stand for them."""
         first, *rest = call.operands
         if call.name in ("O()", "O_ray()"):
             name = f"{_UNKNOWN}{len(self._unknowns)}"
@@ -126,6 +127,7 @@ class Claim:
         return logarithm
 
     def _require_positive(self, tree: Syntax) -> None:
+        """Raise InputError unless the tree is positive near the point, for all valid models."""
         if self.signs is None:
             return
         value = self._sign_carrier(tree)
@@ -161,7 +163,7 @@ class Claim:
         return fmpq(1)
 
     def _log(self, tree: Syntax) -> Scalar:
-        """log|tree|, taking products and powers apart first, so that roots need no value."""
+        """The value of log|tree|. Products and powers are taken apart, so roots need no value."""
         match tree:
             case Operation("*", operands):
                 return sum(map(self._log, operands), ZERO)

@@ -1,15 +1,17 @@
 """Reading and writing the files of models and channels. The suffix says which format one has."""
 
 import re
+import zipfile
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hmmsym.formats import keys, markup
 from hmmsym.formats.libraries import ChannelLike, as_channel, as_model, is_channel
 from hmmsym.formats.matlab import read_mat
-from hmmsym.formats.npz import read_npz
 from hmmsym.formats.spreadsheet import read_csv
 from hmmsym.model.channels import Channel
 from hmmsym.model.entries import located
@@ -22,7 +24,7 @@ _KEY = re.compile(r"^\s*[\w.\"]+\s*=\s*[\[{]", re.MULTILINE)
 
 
 def _read_plain_text(source: str) -> object:
-    """TOML if some line sets a key to a list or a table, and otherwise a table of numbers."""
+    """The keys of a file that is TOML if a line sets a key to a list, and otherwise a table."""
     return markup.read_toml(source) if _KEY.search(source) else read_csv(source)
 
 
@@ -63,14 +65,23 @@ def read(path: Path, variables: Sequence[str] | None = None) -> object:
             raise InputError(f"it cannot be read: {cause}") from None
 
 
+def _read_npz(path: Path) -> keys.Fields:
+    """The arrays of a NumPy archive by name, if they are within the limit once unpacked."""
+    with zipfile.ZipFile(path) as archive:
+        limits.FILE_BYTES.check(sum(member.file_size for member in archive.infolist()))
+    with np.load(path, allow_pickle=False) as arrays:
+        return dict(arrays)
+
+
 def _contents(path: Path, variables: Sequence[str] | None) -> object:
+    """What the reader for the file's suffix makes of it."""
     suffix = path.suffix.lower()
     if is_matlab(path):
         return read_mat(path, variables)
     if variables is not None:
         raise InputError(f"{wording.option('variables')} is for MATLAB's .mat files")
     if suffix == ".npz":
-        return read_npz(path)
+        return _read_npz(path)
     if suffix in _TEXT_READERS:
         return _TEXT_READERS[suffix](path.read_text(encoding="utf-8-sig"))
     try:  # such as a pipe, which has no suffix

@@ -77,7 +77,7 @@ def _fields(table: object) -> Fields:
 
 
 def _refuse_swallowed_keys(heading: str, table: object) -> None:
-    """In TOML, a key that is typed below a heading falls into that heading's table."""
+    """Raise InputError for a key such as `start` that TOML put inside the table above it."""
     if not isinstance(table, Mapping):
         return
     flat = {
@@ -152,6 +152,7 @@ def _input_models(given: object, parser: Parser, pad: bool) -> dict[str, HMM] | 
 
 
 def _process(fields: Fields, parser: Parser) -> Process:
+    """The process of a model's keys: edge-emitting, state-emitting, or a Markov chain."""
     start, symbols, states = fields.get("start"), fields.get("symbols"), fields.get("states")
     if "edges" in fields:
         return parser.edge_emitting(fields["edges"], start, symbols, states)

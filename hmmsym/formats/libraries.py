@@ -90,6 +90,7 @@ def _classes(model: object, library: str) -> set[str]:
 
 
 def _fields(model: Any) -> Fields:
+    """The keys of a file that would hold a library's model."""
     if _classes(model, "hmmlearn"):
         return _from_hmmlearn(model)
     if "HiddenMarkovModel" in _classes(model, "pydtmc"):
@@ -106,6 +107,7 @@ def _fields(model: Any) -> Fields:
 
 
 def _not_a_model(value: object) -> str:
+    """The message for a value that is no model, with advice that fits its type."""
     if isinstance(value, numbers.Number):
         return f"expected a model, not the number {value}"
     if is_channel(value):
@@ -121,6 +123,7 @@ def _not_a_model(value: object) -> str:
 
 
 def _from_hmmlearn(model: Any) -> Fields:
+    """The keys of a fitted model that emits one symbol of a finite alphabet at a time."""
     kind, classes = type(model).__name__, _classes(model, "hmmlearn")
     if "MultinomialHMM" in classes:
         # Before it had `n_trials`, this class emitted one symbol at a time.

@@ -31,7 +31,7 @@ def read_toml(source: str) -> object:
 
 
 def _advice(source: str) -> str:
-    """Point at the first item of a list that would be a fine entry, had it been in quotes."""
+    """A sentence that quotes the first item which lacks only its quotes, or else nothing."""
     bare = _HEADING.sub("", _TEXT_OR_COMMENT.sub(lambda found: _placeholder(found[0]), source))
     for item in map(str.strip, _ITEM.findall(bare)):
         if not _NEEDS_NO_QUOTES.fullmatch(item) and _is_arithmetic(item):
@@ -56,7 +56,7 @@ def as_json(table: object) -> str:
 
 
 def as_toml(table: Fields) -> str:
-    """JSON's strings, and its lists of them, are valid in TOML too."""
+    """The table as TOML. `json` writes its strings and lists, whose syntax is the same."""
     match table.get("input"):
         case Mapping() as named:
             headings = (f"[input.{as_json(symbol).strip()}]\n" for symbol in named)

@@ -30,7 +30,10 @@ _HDF5 = 2  # the major version of a file saved with -v7.3
 
 
 def read_mat(path: Path, variables: Sequence[str] | None) -> Fields:
-    """`variables` names the transition matrix, then the emission matrix and the start, if any."""
+    """The keys of the model in a workspace.
+
+    `variables` names the transition matrix, then the emission matrix and the start, if any.
+    """
     io = optional("scipy.io", "matlab")
     if io.matlab.matfile_version(path)[0] == _HDF5:
         raise InputError("it was saved with -v7.3, which is not read: save it with -v7")

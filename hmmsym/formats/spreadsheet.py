@@ -148,6 +148,7 @@ def _lists_moves(rows: Rows) -> bool:
 
 
 def _labelled(body: Rows, labels: tables.Names | None, header: Sequence[str] | None) -> object:
+    """The cells as lists or, along each side that has labels, as dictionaries."""
     if header is None:
         return body if labels is None else dict(zip(labels, body))
     if len(header) != len(body[0]):
@@ -215,6 +216,7 @@ def _are_laws(rows: Rows) -> bool:
 
 
 def _has_header(rows: Rows) -> bool:
+    """Whether the first row holds labels, and not entries."""
     first, body = rows[0], rows[1:]
     if len(body) < 2:
         return False
@@ -229,6 +231,7 @@ def _has_header(rows: Rows) -> bool:
 
 
 def _has_row_labels(header: Sequence[str] | None, body: Rows) -> bool:
+    """Whether the first column of the body holds labels, and not entries."""
     left, width = [row[0] for row in body], len(body[0])
     if header is not None and (len(header) < width or not header[0]):
         return True
@@ -242,7 +245,7 @@ def _has_row_labels(header: Sequence[str] | None, body: Rows) -> bool:
 
 
 def _with_points(body: Rows) -> Rows:
-    """Decimal commas and percentages as plain decimals."""
+    """The cells with decimal commas and percentages written as plain decimals."""
     cells = [cell for row in body for cell in row]
     marked = [cell for cell in cells if "," in cell or "." in cell]
     could_be_counts = not set(cells) <= {"0", "1", "1.000", "1,000"}

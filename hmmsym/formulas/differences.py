@@ -46,7 +46,10 @@ def _fewest_terms(terms: WeightedTerms, spans: list[Span]) -> WeightedTerms:
 
 
 def _with_null_terms(regime: Regime, monomial: Monomial, weight: fmpq) -> tuple[Monomial, fmpq]:
-    """In a product, a_μ becomes −Δ wherever a_λ in its place would give mean 0."""
+    """A term with the same mean, in which −Δ stands for a_μ where that is possible.
+
+    Δ is a_λ − a_μ, so this subtracts the term with a_λ in that place, which must have mean 0.
+    """
     if len(monomial) == 1:
         return monomial, weight
     changed = [f for f in exposed(regime, monomial) if f.role is Role.SCORER]
@@ -55,7 +58,7 @@ def _with_null_terms(regime: Regime, monomial: Monomial, weight: fmpq) -> tuple[
 
 
 def in_differences(regime: Regime, terms: WeightedTerms) -> WeightedTerms:
-    """WeightedTerms with the same mean, and fewer of them."""
+    """Fewer terms with the same mean, written in Δ where that helps."""
     shortened: WeightedTerms = {}
     groups: dict[tuple[Span, ...], WeightedTerms] = defaultdict(dict)
     for monomial, weight in terms.items():

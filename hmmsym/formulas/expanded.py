@@ -13,7 +13,10 @@ ALPHABET_SIZE, STATE_COUNT = "s", "n"
 
 
 class Expanded:
-    """`tree` has one sum for each length of word. `sizes` names each index's number of values."""
+    """A formula as nested sums over indices, with no definitions.
+
+    `tree` has one sum for each length of word. `sizes` names each index's number of values.
+    """
 
     def __init__(self, notation: Letters, terms: WeightedTerms) -> None:
         self._notation = notation
@@ -41,6 +44,7 @@ class Expanded:
         return self._known[key]
 
     def _written(self, role: Role, sites: int, symbols: Sequence[str]) -> t.Tree:
+        """A run's weight, or the logarithm, at these symbols and in the models' entries."""
         regime = self._notation.regime
         if role is not Role.LOG:
             return self._defined(
@@ -65,6 +69,7 @@ class Expanded:
     def _defined(
         self, definition: sums.SumOfProducts, model: Role, symbols: Sequence[str]
     ) -> t.Tree:
+        """The right side of a definition at these symbols, with the sum over its states."""
         states, size = self._notation.states(len(definition.states)), ALPHABET_SIZE
         if self._notation.regime is Regime.ALMOST_MEMORYLESS:  # each model has its own states
             states = [self._notation.of(state, model) for state in states]

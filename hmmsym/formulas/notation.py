@@ -15,7 +15,7 @@ SITE_LETTERS = {Regime.HIGH_SNR: "X", Regime.ALMOST_MEMORYLESS: "Y"}
 
 
 def _letters(letters: str, count: int) -> list[str]:
-    """i, j, k while they last, or else i_1, i_2, …"""
+    """So many names of indices: i, j, k if there are enough letters, and otherwise i_1, i_2, …"""
     if count <= len(letters):
         return list(letters[:count])
     return [f"{letters[0]}_{number}" for number in range(1, count + 1)]
@@ -23,7 +23,7 @@ def _letters(letters: str, count: int) -> list[str]:
 
 @dataclass(frozen=True)
 class Letters:
-    """An entropy has one model, so its names carry no λ or μ."""
+    """The names in one formula. An entropy has one model, so its names carry no λ or μ."""
 
     regime: Regime
     entropy: bool
@@ -32,7 +32,7 @@ class Letters:
         return name if self.entropy else f"{name}_{model}"
 
     def run_name(self, length: int) -> str:
-        """a for a run of one place, b for two, and so on. After h come aa and bb."""
+        """The letter of a run's weight: a for one place, b for two, and after h come aa and bb."""
         shortest = 3 if self.regime is Regime.HIGH_SNR else 2
         rounds, letter = divmod(length - shortest, len(_RUN_LETTERS))
         return _RUN_LETTERS[letter] * (rounds + 1)

@@ -41,12 +41,12 @@ def _number(value: fmpq) -> t.Tree:
 
 
 def subscript(sites: range) -> str:
-    """123 for sites 1 to 3. Past 9 they are kept apart, as in 8_9_10."""
+    """The sites as a subscript, such as 123. Past site 9 they are kept apart, as in 8_9_10."""
     return ("" if sites[-1] < 10 else "_").join(map(str, sites))
 
 
 class Short:
-    """`tree` is the formula, and `where` its definitions."""
+    """A formula as one mean. `tree` is the formula, and `where` has its definitions."""
 
     def __init__(self, notation: Letters, terms: WeightedTerms, *, bits: bool) -> None:
         self._notation, self._bits = notation, bits
@@ -75,6 +75,7 @@ class Short:
         return tuple(f"{SITE_LETTERS[self._notation.regime]}_{site}" for site in sites)
 
     def _factor(self, factor: SiteFactor) -> t.Tree:
+        """The name of a run's weight at its sites, or the logarithm of the law there."""
         notation = self._notation
         if factor.role is Role.LOG:
             law, at = sums.law_name(notation.regime), self._variables(factor.sites)
@@ -121,7 +122,7 @@ class Short:
         return t.power(self._factors[factor], exponent)
 
     def _times(self, power: FactorPower, bracket: t.Tree) -> t.Tree:
-        """power · bracket, with any number in front."""
+        """The product of a power and a bracket, with any number in front."""
         negative = isinstance(bracket, t.Negative)
         factors = [self._power(power), *t.factors_of(t.negative(bracket) if negative else bracket)]
         product = t.multiply(sorted(factors, key=lambda f: not isinstance(f, fmpz | t.Literal)))

@@ -37,7 +37,7 @@ class SumOfProducts:
         return sorted({i for entry in self.above for i in entry.indices if i < 0}, reverse=True)
 
     def evaluate(self, matrices: NamedArrays) -> Array:
-        """Its values, with an axis for each symbol."""
+        """The function's values at these matrices, with an axis for each symbol."""
         operands = [(matrices[name], indices) for name, indices in self.above]
         reciprocals = [(1 / matrices[name], indices) for name, indices in self.below]
         return contract(operands + reciprocals, self.symbols)
@@ -61,7 +61,7 @@ class SummedWord(NamedTuple):
         return SummedWord(extent(monomial) - averaged, averaged)
 
     def symbols(self, factor: SiteFactor) -> range:
-        """Those that a factor depends on, from 0."""
+        """The places in the word, from 0, of the symbols that a factor depends on."""
         return range(max(factor.first - 1 - self.averaged, 0), factor.last - self.averaged)
 
 
@@ -71,7 +71,10 @@ SYMBOL_LAW = SumOfProducts(
 
 
 def contract(operands: Sequence[IndexedArray], result: Sequence[int]) -> Array:
-    """Sum a product over all but these indices, each as soon as no later operand has it."""
+    """The product of the arrays, summed over every index that is not in `result`.
+
+    Each index is summed out as soon as no later array has it, which keeps the tables small.
+    """
     lowest = min(i for _, indices in operands for i in indices)
 
     def axes(indices: Sequence[int]) -> list[int]:  # NumPy's start at 0

@@ -91,7 +91,7 @@ def _counted_alike(models: Sequence[HMM]) -> tuple[HMM, ...]:
 
 
 def aligned(*models: HMM) -> list[HMM]:
-    """Models that are to be compared, with their symbols in one order."""
+    """The models with their symbols in one order, if their alphabets can be compared."""
     models = _counted_alike(models)
     named = {frozenset(model.symbols): model for model in models if model.symbols}
     apart = ((named[a], named[b]) for a, b in combinations(named, 2) if a.isdisjoint(b))

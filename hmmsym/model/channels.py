@@ -235,7 +235,7 @@ class Channel:
 
 
 def assembled(responses: Sequence[Process], inputs: Names | None, *symbols: Symbols) -> Channel:
-    """Finished processes as a channel, with those of the caller's SymPy symbols that they hold."""
+    """The channel of these checked processes, with the caller's SymPy symbols that it holds."""
     if responses[0].states == 1:
         responses = [
             Process(StateEmitting(response.M, response.emits), None, response.labels)
@@ -267,6 +267,7 @@ def exact_matrix(channel: Channel) -> Array:
 
 
 def _read_matrix(parser: Parser, matrix: object, inputs: object, symbols: object) -> EntryTable:
+    """The table of a memoryless channel, in the order of any names that are given."""
     names = tables.read_names(inputs, parser.place("inputs"))
     with located(parser.place("channel")):
         table = tables.read_table(matrix, parser.sympy_symbols)

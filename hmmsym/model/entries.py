@@ -160,7 +160,7 @@ def entry(value: object, symbols: Symbols) -> Entry:
 
 
 def scalar(value: object, what: str, symbols: Symbols | None = None) -> Scalar:
-    """One value that is no part of a table. Errors call it `what`."""
+    """The exact value of something that is no part of a table. Errors call it `what`."""
     with located(what):
         if value is None or (isinstance(value, str) and value.strip().lower() in _BLANKS):
             raise InputError(f"expected a number or an expression, not {value!r}")
@@ -168,7 +168,7 @@ def scalar(value: object, what: str, symbols: Symbols | None = None) -> Scalar:
 
 
 def settings(values: ParameterValues, symbols: Symbols) -> dict[str, Scalar]:
-    """Values for parameters, keyed by name or by SymPy symbol."""
+    """The exact values for parameters, by name. They may be keyed by SymPy symbols."""
     return {
         str(name): scalar(value, f"the value of {name}", symbols) for name, value in values.items()
     }

@@ -269,7 +269,7 @@ def wrapped(process: Process, *symbols: Symbols, pad: bool = False) -> HMM:
 
 
 def held(parameters: Names, *symbols: Symbols) -> Symbols:
-    """Those of the caller's SymPy symbols that stand for these parameters."""
+    """The caller's SymPy symbols that stand for these parameters, by name."""
     own: Symbols = {}
     for table in symbols:
         entries.adopt(own, {name: s for name, s in table.items() if name in parameters})

@@ -27,7 +27,7 @@ class StateEmitting:
 
     @cached_property
     def G(self) -> Array:
-        """At [symbol, state, next state]."""
+        """The matrices of all symbols, at [symbol, state, next state]."""
         return np.asarray(self.emits.T[:, :, None] * self.M)
 
     @property
@@ -42,7 +42,7 @@ class StateEmitting:
         return StateEmitting(self.M[np.ix_(states, states)], self.emits[list(states)])
 
     def on_symbols(self, symbols: Sequence[int | None]) -> StateEmitting:
-        """These symbols in this order. None stands for one that is never emitted."""
+        """The matrices of these symbols, in this order. None is a symbol never emitted."""
         return StateEmitting(self.M, _picked(self.emits.T, symbols).T)
 
     def by_last_state(self) -> EdgeEmitting:
@@ -57,7 +57,7 @@ class StateEmitting:
         return self.M
 
     def after_each_symbol(self, vector: Array) -> Array:
-        """vector · G_y, at [y, state]."""
+        """The row vector times each symbol's matrix, at [symbol, state]."""
         return np.asarray((vector * self.emits.T) @ self.M)
 
     def forward(self, vectors: Array, symbols: Array) -> Array:
@@ -67,7 +67,7 @@ class StateEmitting:
 
 @dataclass(frozen=True, eq=False)
 class EdgeEmitting:
-    """Any matrices. The methods mean what they do in `StateEmitting`."""
+    """A matrix for each symbol, of any form. The methods mean what they do in `StateEmitting`."""
 
     G: Array  # [symbol, state, next state]
 

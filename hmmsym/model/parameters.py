@@ -50,7 +50,7 @@ def require_numbers(*models: Parametric, but: Sequence[str] = ()) -> None:
 
 
 def expansion_variables(chosen: object, *models: Parametric) -> tuple[str, ...]:
-    """Those asked for, in a list or between commas; or else epsilon, delta or the only one."""
+    """The variables of a series: those `chosen`, or else epsilon, delta or the only parameter."""
     names = parameters(*models)
     if not names:
         how = either(python="`kl_rate` or `entropy_rate`", command="`rate`")
@@ -71,7 +71,7 @@ def expansion_variables(chosen: object, *models: Parametric) -> tuple[str, ...]:
 
 
 def expansion_variable(chosen: object, *models: Parametric) -> str:
-    """As `expansion_variables`, where only one will do."""
+    """The variable that `expansion_variables` gives, where only one will do."""
     variable, *more = expansion_variables(chosen, *models)
     if more:
         raise InputError(f"{option('var')} takes one name here")
@@ -79,7 +79,10 @@ def expansion_variable(chosen: object, *models: Parametric) -> str:
 
 
 def probabilities(*models: Process) -> Iterator[Scalar]:
-    """Symbolic values that are nonnegative wherever the models are valid."""
+    """The entries, the stationary law and the probabilities of words of one or two symbols.
+
+    They are nonnegative wherever the models are valid, so `Signs` can reason from them.
+    """
     for model in (model for model in models if model.parameters):
         yield from model.values()
         for law in (model.initial, model.long_run):

@@ -63,6 +63,7 @@ class Parser:
     def state_emitting(
         self, transition: object, emission: object, start: object, symbols: object, states: object
     ) -> Process:
+        """The process that emits by a state's row of `emission`, and then moves."""
         moves = self._transition(transition, tables.read_names(states, self.place("states")))
         alphabet = tables.read_names(symbols, self.place("symbols"))
         with located(self.place("emission")):
@@ -82,6 +83,7 @@ class Parser:
     def edge_emitting(
         self, edges: object, start: object, symbols: object, states: object
     ) -> Process:
+        """The process with a matrix for each symbol. A state's row runs over all of them."""
         alphabet = tables.read_names(symbols, self.place("symbols"))
         names = tables.read_names(states, self.place("states"))
         with located(self.place("edges")):
@@ -131,6 +133,7 @@ class Parser:
     def _edge_tables(
         self, edges: object, alphabet: Names | None, states: Names | None
     ) -> tuple[Names | None, list[EntryTable]]:
+        """The symbols' names, if they have any, and a square table for each symbol."""
         keys, items = tables.labelled_items(edges, "matrices")
         if not items:
             raise InputError("it is empty")
@@ -162,6 +165,7 @@ class Parser:
     def _process(
         self, matrices: Matrices, start: object, symbols: Names | None, states: Names | None
     ) -> Process:
+        """The process of these matrices and this start, if the checks on the whole pass."""
         law = self.start(start, states, len(matrices.M))
         labels = Labels(self.name, symbols, states, self.rescaled)
         with located(self.name):
@@ -190,6 +194,7 @@ def _state_names(matrices: Sequence[EntryTable]) -> Names | None:
 
 
 def _require_a_row_for_each_target(moves: EntryTable) -> None:
+    """Raise InputError if a labelled column can be entered, and no row has its label."""
     if not moves.rows or not moves.columns or set(moves.rows).isdisjoint(moves.columns):
         return
     columns, rows = zip(moves.columns, moves.transposed.cells), set(moves.rows)
@@ -205,6 +210,7 @@ def _require_a_row_for_each_target(moves: EntryTable) -> None:
 
 
 def _square(table: EntryTable, states: Names | None) -> EntryTable:
+    """The table with its rows and columns in the order of `states`, if it is then square."""
     table = table.with_rows(states, "states").with_columns(states, "states")
     if table.height != table.width:
         shape = f"it has {table.height} rows and {table.width} columns"
@@ -220,6 +226,7 @@ def _square(table: EntryTable, states: Names | None) -> EntryTable:
 
 
 def _one_row_a_state(emission: EntryTable, transition: EntryTable) -> EntryTable:
+    """The emission table with its rows in the order of the transition's."""
     states, hint = transition.rows, ". It looks transposed: rows are hidden states"
     named = set(states or ())
     columns_name_them = emission.columns is not None and named == set(emission.columns)

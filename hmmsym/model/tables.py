@@ -108,7 +108,7 @@ def union(lists: Iterable[Iterable[str] | None]) -> Names:
 
 
 def numbering(labels: Sequence[str]) -> tuple[str, Names] | None:
-    """If the labels only count, from 0 or 1 after one prefix: the prefix, and them in order."""
+    """The common prefix of labels that only count from 0 or 1, and them in order; or else None."""
     prefix = labels[0].rstrip("0123456789")
     for first in (0, 1):
         in_order = tuple(f"{prefix}{first + k}" for k in range(len(labels)))
@@ -128,7 +128,7 @@ def is_made_up(labels: Names, beside: Sequence[str]) -> bool:
 
 
 def distinct(labels: Iterable[object]) -> Names:
-    """Labels as text."""
+    """The labels as text. Raises InputError if one is repeated."""
     seen: dict[str, None] = {}
     for name in map(str, labels):
         if name in seen:
@@ -198,6 +198,7 @@ def _are_finite_floats(values: object) -> bool:
 
 
 def _read_row(values: object, symbols: Symbols) -> EntryTable:
+    """A table of one row. An error names the entry that caused it."""
     if _are_finite_floats(values):
         return EntryTable([FloatRow(np.asarray(values))])
     labels, items = labelled_items(values, "entries")

@@ -67,8 +67,8 @@ class _Forward:
 
 
 @dataclass(frozen=True)
-class Length:
-    """P's possible words of one length, in lexicographic order."""
+class WordsOfLength:
+    """The words of one length that P can emit, in lexicographic order, with their probabilities."""
 
     prefixes: Array  # the place of each, less its last symbol, among the words one shorter
     symbols: Array  # the last symbol of each
@@ -81,7 +81,7 @@ class Length:
         return not self.q.astype(bool).all()
 
     def prefix_weights(self) -> list[Term]:
-        """Q's and P's probabilities of the words one shorter."""
+        """A pair for each word one symbol shorter: its probability under Q, and then under P."""
         weights = np.full(len(self.q_before), ZERO, dtype=object)
         np.add.at(weights, self.prefixes, self.p)
         return list(zip(self.q_before, weights))
@@ -91,7 +91,7 @@ class Length:
         return [*zip(self.q, -self.p), *self.prefix_weights()]
 
 
-def lengths(p: Sequence[Process], q: Sequence[Process]) -> Iterator[Length]:
+def lengths(p: Sequence[Process], q: Sequence[Process]) -> Iterator[WordsOfLength]:
     """Each length in turn. Site i emits symbol i, and words share the work on their prefixes."""
     require_few(p, [*p, *q])
     source, scorer = _Forward(p), None if p == q else _Forward(q)
@@ -100,7 +100,7 @@ def lengths(p: Sequence[Process], q: Sequence[Process]) -> Iterator[Length]:
         prefixes, symbols = np.nonzero(source.vectors.astype(bool) @ p_site.can_emit)
         weights = source.extend(p_site, prefixes, symbols)
         scores = weights if scorer is None else scorer.extend(q_site, prefixes, symbols)
-        yield Length(prefixes, symbols, weights, scores, before)
+        yield WordsOfLength(prefixes, symbols, weights, scores, before)
         before = scores
 
 

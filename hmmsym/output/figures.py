@@ -63,6 +63,7 @@ def _variable(name: str) -> str:
 
 
 def _draw_series(ax: Axes, subject: Subject, variable: str, order: int, points: list[fmpq]) -> None:
+    """Draw the partial sums and the Padé approximants at these points."""
     expansion: DecimalSeries = answer(
         ask(subject, AsSeries, order=order, var=variable, digits=30, method="exact")
     )
@@ -77,6 +78,7 @@ def _draw_series(ax: Axes, subject: Subject, variable: str, order: int, points: 
 def rate_figure(
     subject: Subject, between: Sequence[NumberLike], order: int, var: Name | None, ax: Axes | None
 ) -> Axes:
+    """The axes of `plot_rate`, for a subject."""
     variable = parameters.expansion_variable(var, subject)
     parameters.require_numbers(subject, but=(variable,))
     low, high = (options.number("between", end) for end in between)
@@ -108,6 +110,7 @@ def rate_figure(
 
 
 def convergence_figure(subject: Subject, n: int | None, ax: Axes | None) -> Axes:
+    """The axes of `plot_convergence`, for a subject."""
     n = n or int(np.clip(14 / np.log(1 + subject.p.alphabet_size), 2, 12))
     values, limit = conditional_values_of(subject, n, None, 0), number(subject, Expectation)
     if limit.infinite:

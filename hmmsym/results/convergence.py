@@ -123,7 +123,7 @@ class Convergence(Result):
 
     @property
     def _estimate_text(self) -> str:
-        """As many digits as the way that it was found supports."""
+        """The estimate, to as many digits as the way that it was found supports."""
         if self.radius.overruled:
             return _decimal(self.radius.estimate, 2)
         return _decimal(self.radius.estimate, 10 if self._number else 4)
@@ -133,7 +133,7 @@ class Convergence(Result):
         return t.Literal(spelled, rf"\text{{{names.escape(spelled)}}}")
 
     def _reason(self, conjecture: Conjecture, opening: str) -> Prose:
-        """After the opening words, where the singularity lies and what it is."""
+        """A sentence that goes on from its opening to say where the singularity is, and what."""
         z = self.side * conjecture.location + float(self.question.form.around)
         point = t.decimal(f"{z.real:.3g}")
         if abs(z.imag) > _NEARLY_REAL * conjecture.distance:
@@ -158,6 +158,7 @@ class Convergence(Result):
         return Prose(f"{opening} near $point$, {cause}.", trees)
 
     def _conjectured(self) -> list[Block]:
+        """The blocks that give the conjectured radius and its reason, if there is one."""
         conjecture, number = self._conjecture, self._number
         if conjecture is None:
             return []
@@ -183,6 +184,7 @@ class Convergence(Result):
         return blocks
 
     def _from_growth(self) -> list[Block]:
+        """The blocks that give what the root test suggests."""
         radius = self.radius
         test = f"root test on the coefficients to order {radius.order}"
         if radius.overruled:

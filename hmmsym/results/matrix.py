@@ -26,6 +26,8 @@ _FORMULA_MARKS = ("=", "+", "-", "@")  # a spreadsheet runs a cell that starts w
 
 
 class Cell(NamedTuple):
+    """One number of a matrix, with its kind, and whether it has the digits asked for."""
+
     digits: Digits | None  # None is infinity
     kind: Certainty
     reached: bool = True

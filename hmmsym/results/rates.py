@@ -92,11 +92,12 @@ class Rate(Result, Symbolic):
 
     @property
     def _number(self) -> Fraction | float:
-        """What it compares as."""
+        """The exact fraction of its decimal, or infinity, which comparisons use."""
         value = self._decimal.value
         return Fraction(int(value.p), int(value.q))
 
     def _compare(self, holds: Callable[[object, object], bool], other: object) -> bool:
+        """Whether a relation holds between this and another number, of any common library."""
         if isinstance(other, Rate):
             return bool(holds(self._number, other._number))
         if isinstance(other, numbers.Rational | float | Decimal):
@@ -138,7 +139,7 @@ class Rate(Result, Symbolic):
         return round(number) if places is None else float(round(number, places))
 
     def __format__(self, spec: str) -> str:
-        """As a `Decimal`, so that no digit is a float's."""
+        """The number formatted as a `Decimal`, so that no digit comes from a float."""
         if not spec:
             return str(self)
         return format(Decimal("inf" if self.infinite else str(self._decimal)), spec)

@@ -40,7 +40,7 @@ class Tail(Enum):
 
 
 def as_balls(terms: Sequence[LogLinear], at: Mapping[str, Scalar], bits: int) -> list[arb]:
-    """Coefficients as balls, with values for the variables that they hold."""
+    """The coefficients as balls, with values for the variables that they hold."""
     try:
         values = [term.substitute(at) if at and term.names else term for term in terms]
     except ZeroDivisionError:

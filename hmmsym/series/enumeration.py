@@ -13,13 +13,13 @@ from hmmsym.algebra.logs import LogLinear, Term, Weights
 from hmmsym.algebra.rational import ZERO, Scalar
 from hmmsym.model import word_laws
 from hmmsym.model.quantity import Quantity
-from hmmsym.model.word_laws import Length
+from hmmsym.model.word_laws import WordsOfLength
 from hmmsym.runtime.errors import HypothesisError
 from hmmsym.runtime.progress import track
 from hmmsym.series.coefficients import Tally
 
 
-def _lengths(sites: Sequence[Quantity]) -> Iterator[list[tuple[int, Length]]]:
+def _lengths(sites: Sequence[Quantity]) -> Iterator[list[tuple[int, WordsOfLength]]]:
     """For each length, the sign and the words of each term. Site i has its own quantity."""
     walks = [
         word_laws.lengths([term.source for term in terms], [term.scorer for term in terms])
@@ -29,7 +29,7 @@ def _lengths(sites: Sequence[Quantity]) -> Iterator[list[tuple[int, Length]]]:
         yield [(term.sign, words) for term, words in zip(sites[0], lengths)]
 
 
-def _conditional_terms(lengths: list[tuple[int, Length]]) -> list[Term]:
+def _conditional_terms(lengths: list[tuple[int, WordsOfLength]]) -> list[Term]:
     return [(a, w * sign) for sign, words in lengths for a, w in words.conditional_costs()]
 
 

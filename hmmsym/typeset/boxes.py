@@ -135,6 +135,7 @@ class Measurer:
         return known[1]
 
     def _measured(self, tree: t.Tree) -> TexBox:
+        """The box of any tree, from the boxes of its parts."""
         match tree:
             case fmpz():
                 return TexBox(digits := str(tree), DIGIT * len(digits))
@@ -188,6 +189,7 @@ class Measurer:
         return row(*boxes)
 
     def _call(self, call: t.Call) -> TexBox:
+        """The box of a function of an argument, in that function's own notation."""
         inside = self.box(call.argument)
         match call.function:
             case "Abs":

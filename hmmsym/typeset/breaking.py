@@ -18,6 +18,8 @@ _HALF = t.Fraction(fmpz(1), fmpz(2))
 
 
 class Breaker(Measurer):
+    """Sets a tree as a list of boxes, between which a row may break."""
+
     def pieces(self, tree: t.Tree, room: float, *bracketed: type) -> list[TexBox]:
         """The tree as boxes, with joints between them that are at most `room` apart."""
         whole = self.box(tree, *bracketed)

@@ -14,7 +14,7 @@ def rational(exact: arb) -> fmpq:
 
 
 def magnitude(value: fmpq) -> int:
-    """floor(log10 |value|), for a value that is not 0."""
+    """The exponent of a nonzero value's first digit, which is floor(log10 |value|)."""
     guess = math.floor((value.p.bit_length() - value.q.bit_length() + 1) * math.log10(2))
     while _TEN**guess > abs(value):
         guess -= 1

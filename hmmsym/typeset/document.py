@@ -17,7 +17,7 @@ _NOTEBOOK_POINTS, _NOTEBOOK_CHARACTERS = 600, 30_000
 
 @dataclass(frozen=True)
 class Equation:
-    """`decimal` is the value of `right`, if it is exact. `relation` is one of = ≈ < ≤ > ≥."""
+    """A left side, one of = ≈ < ≤ > ≥, and a right side, whose `decimal` value may follow it."""
 
     left: t.Tree | None
     right: t.Tree
@@ -26,7 +26,7 @@ class Equation:
 
     @property
     def chain(self) -> list[Link]:
-        """All that stands to the right of `left`."""
+        """Each relation with what follows it: the right side, and then any decimal."""
         first = "" if self.left is None else self.relation, self.right
         return [first, ("≈", t.decimal(self.decimal))] if self.decimal else [first]
 
@@ -100,6 +100,7 @@ def _equation_text(equation: Equation, abridged: bool) -> str:
 
 
 def as_text(blocks: Sequence[Block], abridged: bool) -> str:
+    """The blocks as lines of text. If `abridged`, long values are cut short."""
     lines = []
     for block in _decimals_first(blocks):
         match block:

@@ -58,7 +58,7 @@ def _polynomial(polynomial: fmpz_mpoly, variables: Sequence[Tree]) -> Tree:
 
 
 def scalar(value: Scalar) -> Tree:
-    """Numerator over denominator, both multiplied out."""
+    """A value as its numerator over its denominator, both multiplied out."""
     if isinstance(value, fmpq):
         return divide(_integer(value.p), value.q)
     return divide(_polynomial(value.p, value.names), _polynomial(value.q, value.names))
@@ -204,7 +204,7 @@ def log_linear(
 
 
 def in_bits(tree: Tree, bits: bool) -> Tree:
-    """Nats as bits, for SymPy and JSON, which have no log₂."""
+    """The tree over log 2 if `bits` are wanted. This is for SymPy and JSON, which have no log₂."""
     return divide(tree, Call("log", _TWO)) if bits else tree
 
 

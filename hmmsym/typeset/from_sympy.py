@@ -57,6 +57,7 @@ class SympyReader:
         return Equation(None, self.tree(value))
 
     def tree(self, value: sympy.Basic) -> t.Tree:
+        """The tree of an expression. What has no tree of ours keeps SymPy's own LaTeX."""
         match value:
             case sympy.Rational():
                 return exact.scalar(fmpq(value.p, value.q))
@@ -87,13 +88,14 @@ class SympyReader:
         return t.Literal(str(value), code, names.width(str(value)))
 
     def _enclosed(self, value: sympy.Expr, *, bare: bool) -> t.Tree:
-        """Unless `bare`, SymPy's own notation gets brackets: it may reach over a neighbour."""
+        """A value's tree. Unless `bare`, SymPy's own notation gets brackets around it."""
         tree = self.tree(value)
         if isinstance(tree, t.Literal) and not bare:
             return t.Literal(tree.text, rf"\left({tree.latex}\right)", names.width(tree.text) + 2)
         return tree
 
     def _sum(self, value: sympy.Add) -> t.Tree:
+        """A sum in ascending powers, with logarithms later in each power and the O term last."""
         variables = (self._variables & value.free_symbols) or value.free_symbols
 
         def place(term: sympy.Expr) -> tuple[bool, sympy.Rational, bool, bool, bool]:
@@ -132,7 +134,7 @@ class SympyReader:
 
 
 def _decimal(number: sympy.Float) -> t.Tree:
-    """As many digits as the number has, without its trailing zeros."""
+    """A float as a decimal, with the digits that it has and no trailing zeros."""
     value = sympy.Rational(abs(number))
     digits = max(1, int(number._prec * 0.30103))
     tree = t.Measured(decimals.significant(fmpq(value.p, value.q), digits, trim=True))

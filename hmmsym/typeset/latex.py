@@ -58,7 +58,7 @@ class Style:
         self._breaker = Breaker(self.notation)
 
     def inline(self, tree: t.Tree) -> str:
-        """Mathematics inside a sentence."""
+        """The tree as mathematics inside a sentence."""
         return f"${self._breaker.box(tree).code}$"
 
     def equation(self, left: t.Tree | None, chain: Sequence[Link]) -> list[str]:
@@ -91,7 +91,10 @@ class Style:
         return rows
 
     def _filled(self, opening: str, chain: Sequence[Link], margin: float, used: float) -> list[str]:
-        """Fill rows with a chain. The opening takes `used` ems, `margin` of them left of the &."""
+        """The rows that hold an opening and a chain of relations, each as full as it can be.
+
+        The opening takes `used` ems, of which `margin` are left of the &.
+        """
         full, lines = self.points / 10, [opening]
         room = full - margin - boxes.INDENT - 2 * _SLACK
         pieces: list[TexBox] = []
@@ -124,7 +127,7 @@ class Style:
 
 
 def aligned(lines: list[str], label: str | None = None) -> str:
-    """Rows in one environment."""
+    """The rows as one `align` environment, which is numbered only if it has a label."""
     if label:
         name, body = "align", " \\notag\\\\\n".join(lines) + f" \\label{{{label}}}"
     else:

@@ -70,6 +70,7 @@ def escape(text: str) -> str:
 
 
 def _character_width(c: str) -> float:
+    """An upper estimate of a character's width, in ems."""
     if c.isdigit():
         return 0.5
     if c in "ijl.,-()[] ":
@@ -126,7 +127,7 @@ class PageNames:
         return symbol(self._rename.get(name) or by_parts)
 
     def distinct(self, name: str) -> Symbol:
-        """Names such as p1 and p_1 must not print alike, so the later one prints as typed."""
+        """The name's symbol, or its typed form if another has that symbol, as p1 and p_1 would."""
         printed = self.renamed(name)
         first = self._owners.setdefault(printed.code, name)
         if first == name:
@@ -136,7 +137,7 @@ class PageNames:
         return Symbol(rf"\texttt{{{escape(name)}}}", max(width(name), 0.53 * len(name)))
 
     def require_renames_used(self) -> None:
-        """Call when the page is written. A name that is not on it is probably misspelt."""
+        """Raise InputError if the finished page lacks a name to rename, which may be misspelt."""
         if absent := sorted(self._rename.keys() - self._seen):
             present = sorted(n for n in self._seen if "_" not in n and not n.isdigit())
             raise InputError(

@@ -22,7 +22,7 @@ def _is_piece(tree: t.Tree) -> TypeGuard[t.Sum]:
 def _is_long_divisor(fraction: t.Fraction) -> bool:
     """Whether a long denominator divides a whole sum of functions, and so counts as repeated."""
     holds_functions = any(isinstance(part, t.Call) for part in t.parts(fraction.top))
-    return holds_functions and nesting.length(fraction.bottom) > 2 * _SHORTEST
+    return holds_functions and nesting.length(fraction.bottom) > 1.5 * _SHORTEST
 
 
 def repeated(trees: Sequence[t.Tree]) -> list[t.Tree]:

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 def expression(
     tree: t.Tree, symbols: Mapping[str, Symbol], sizes: Mapping[str, str] | None = None
 ) -> Expr:
-    """`symbols` are the caller's own, by name. `sizes` names the number of values of each index."""
+    """The tree in SymPy, with the caller's own `symbols` for their names.
+
+    `sizes` names the number of values of each index that is summed over.
+    """
     import sympy
 
     def convert(part: t.Tree) -> Expr:

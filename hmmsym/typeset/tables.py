@@ -26,7 +26,7 @@ def plain_cell(cell: str, room: float) -> SetCell:
 
 
 def tabulars(rows: Sequence[Sequence[SetCell]], room: float) -> list[str]:
-    """Parts of at most `room` ems, each with the headings of its rows and columns."""
+    """The table in parts of at most `room` ems, each with the headings of its rows and columns."""
     widths = [max(cell.width for cell in column) + _PADDING for column in zip(*rows)]
     groups = [[0]]
     for column in range(1, len(widths)):

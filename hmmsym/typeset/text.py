@@ -18,7 +18,10 @@ _COMPOUND = t.Sum, t.Product, t.Fraction, t.Negative
 def _write(
     tree: t.Tree, leaf: Callable[[fmpz | str], str], sizes: Mapping[str, str] | None = None
 ) -> str:
-    """With `sizes`, the numbers of values of the indices, sums are written as SymPy reads them."""
+    """The tree as text, in which `leaf` spells each number and name.
+
+    With `sizes`, the numbers of values of the indices, sums are written as SymPy reads them.
+    """
 
     def inner(part: t.Tree, *bracketed: type) -> str:
         if isinstance(part, fmpz | str):
@@ -61,7 +64,7 @@ def _write(
 
 
 def source(tree: t.Tree) -> str:
-    """Everything, as model files and claims spell it."""
+    """The whole tree, as model files and claims spell it."""
 
     def spelled(leaf: fmpz | str) -> str:
         return str(leaf) if isinstance(leaf, fmpz) or leaf.isidentifier() else f"Symbol({leaf!r})"
@@ -81,12 +84,12 @@ def _symbol(name: str) -> str:
 
 
 def sympy_source(tree: t.Tree, sizes: Mapping[str, str] | None = None) -> str:
-    """Everything, so that `sympify` reads it back: E and lambda are spelled out as symbols."""
+    """The whole tree, so that `sympify` reads it back: E and lambda are spelled as symbols."""
     return _write(tree, lambda leaf: _symbol(leaf) if isinstance(leaf, str) else str(leaf), sizes)
 
 
 def readable(tree: t.Tree) -> str:
-    """For a terminal: long integers are abridged."""
+    """The tree for a terminal, with long integers abridged."""
 
     def abridged(leaf: fmpz | str) -> str:
         whole = str(leaf)

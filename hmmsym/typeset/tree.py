@@ -54,7 +54,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Indexed:
-    """m_λ(i, j): a name such as m_lambda, at indices."""
+    """An entry of an array, such as m_λ(i, j)."""
 
     name: str
     indices: tuple[str, ...]
@@ -68,7 +68,7 @@ class Summation:
 
 @dataclass(frozen=True)
 class Mean:
-    """E[body]."""
+    """The expectation E[body]."""
 
     body: Tree
 
@@ -214,7 +214,7 @@ def divide(top: Tree, bottom: Tree) -> Tree:
 
 
 def scaled(tree: Tree, above: Tree = _ONE, below: Tree = _ONE) -> Tree:
-    """tree·above/below, with no fraction stacked on another."""
+    """The tree times above/below, with no fraction stacked on another."""
     match tree:
         case Negative(operand):
             return Negative(scaled(operand, above, below))

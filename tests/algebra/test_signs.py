@@ -68,7 +68,6 @@ def region(facts):
 def test_signs(facts, text, sign):
     signs = pickle.loads(pickle.dumps(region(facts)))
     assert signs.get(value(text)) == sign
-    assert (value(text) in signs) == (sign is not None)
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,7 @@ def test_transducers_of_sofic_give_the_words_that_sofic_does(name):
     machine = getattr(processes, name)(*([0.25, 0.125] if name == "BinaryChannel" else []))
     source = processes.GoldenMean()
     theirs = machine.transduce_generator(source).words_of_length(4)
-    ours = hs.through(source, as_channel(machine))
+    ours = hs.through(source, machine)
     for word, probability in theirs.items():
         assert float(hs.word_probability(ours, list(map(str, word)))) == pytest.approx(probability)
 
@@ -144,7 +144,8 @@ def test_moore_transducers_and_empty_moves():
     for state in "ab":
         moore.add_transition(state, "a", 0)
         moore.add_transition(state, "b", 1)
-    flipped = hs.through(hs.iid([0.25, 0.75]), as_channel(moore))
+    flipped = hs.through(hs.iid([0.25, 0.75]), moore)
+    assert hs.information_rate(hs.iid([0.5, 0.5]), moore, bits=True) == 1
     assert hs.word_probability(flipped, [1, 1, 0]) == sp.Rational(3, 64)
     deleting = transducers.MealyMachine()
     deleting.graph.add_state("a")
