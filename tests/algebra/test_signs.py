@@ -75,7 +75,7 @@ def test_signs(facts, text, sign):
 )
 def test_an_empty_region_proves_nothing(facts):
     assert region(facts).is_empty
-    assert region(facts).get(value("1 + a"), 0) == 0
+    assert region(facts).get(value("1 + a")) is None
 
 
 def test_no_point_of_the_region_contradicts_a_sign():
