@@ -93,6 +93,12 @@ def _without_remarks(rows: Rows) -> Rows:
     Text is left where it is if it may be entries: if there are too few columns of numbers.
     """
     columns = _columns(rows)
+    if (
+        len(columns) == len(rows) + 1
+        and tables.numbering(columns[-1])
+        and _are_laws(_rows(columns[:-1]))
+    ):
+        return _rows([columns[-1], *columns[:-1]])
     numbers = [column for column in columns if _holds_numbers(column[1:])]
     texts = [column for column in columns if column not in numbers]
     has_entries = any(_is_law(row[skip:], symbolic=True) for row in rows for skip in (0, 1))
@@ -128,6 +134,11 @@ def _is_counts_with_totals(rows: Rows) -> bool:
     return mistakes.without_totals(table) is not table
 
 
+def _count_states(sources: Sequence[str], targets: Sequence[str]) -> bool:
+    """Whether two columns count states from 0 or 1, and some state is left by several moves."""
+    return len({*sources}) < len(sources) and bool(tables.numbering(sorted({*sources, *targets})))
+
+
 def _lists_moves(rows: Rows) -> bool:
     """Whether two adjacent columns are the ends of different moves, and the others are weights."""
     body = rows if _is_number(rows[0][-1]) else rows[1:]
@@ -138,7 +149,7 @@ def _lists_moves(rows: Rows) -> bool:
         weights = [cell for column in columns[j + 2 :] or columns[:j] for cell in column]
         if (
             _could_be_labels([*{*sources}])
-            and {*targets} <= {*sources}
+            and ({*targets} <= {*sources} or _count_states(sources, targets))
             and len({*zip(sources, targets)}) == len(body) > 1
             and all(map(_is_number, weights))
             and ("0" not in weights or len({*sources}) ** 2 == len(body))
@@ -239,8 +250,9 @@ def _has_row_labels(header: Sequence[str] | None, body: Rows) -> bool:
         return True
     if any(map(_is_law, body)) or width == 1:
         return False
-    if width == len(body) + 1:
-        return _could_be_labels(left)
+    if width == len(body) + 1:  # whole numbers that do not count may as well be entries
+        are_plain = not _holds_numbers(left) or bool(tables.numbering(left))
+        return _could_be_labels(left) and (are_plain or _are_laws([row[1:] for row in body]))
     return all(left) and not any(map(_is_number, left))
 
 

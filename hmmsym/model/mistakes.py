@@ -14,6 +14,8 @@ from hmmsym.model.entries import Entry, Row
 from hmmsym.model.tables import EntryTable, Names, mention
 from hmmsym.runtime.errors import InputError
 
+_FAR = 20  # times by which rows must miss their sum more than columns do, in a transpose
+
 
 def _over(row: Row, whole: int) -> Row:
     """A row as shares of 1 or of 100, so that `laws.sums_to_one` can allow for its rounding."""
@@ -80,13 +82,25 @@ def without_totals(transition: EntryTable) -> EntryTable:
     return transition.without_row(row) if row is not None and extra_rows == 1 else transition
 
 
+def _sums_by_columns(table: EntryTable, whole: int) -> bool:
+    """Whether each column sums to `whole`, or nearly, and far more nearly than some row does."""
+    worst = fmpq()
+    for column in zip(*table.cells):
+        miss = laws.total(column) / whole - 1
+        if not isinstance(miss, fmpq) or abs(miss) > laws.WORST_ROUNDING:
+            return False
+        worst = worst if laws.sums_to_one(_over(column, whole)) else max(worst, abs(miss))
+    rows = (row for row in table.cells if not laws.are_laws([_over(row, whole)]))
+    misses = (laws.total(row) / whole - 1 for row in rows)
+    return any(not isinstance(miss, fmpq) or abs(miss) > _FAR * worst for miss in misses)
+
+
 def refuse_misread(table: EntryTable, rows_are: str, *, rows_may_be_totals: bool) -> None:
     """Raise InputError if rows that are no laws look like a transpose, or seem to hold totals."""
     if laws.are_laws(table.cells):
         return
     for whole in (1, 100):
-        by_columns = all(laws.sums_to_one(_over(column, whole)) for column in zip(*table.cells))
-        if by_columns and not laws.are_laws(_over(row, whole) for row in table.cells):
+        if _sums_by_columns(table, whole):
             raise InputError(
                 f"its columns sum to {whole} and its rows do not, so it looks transposed: "
                 f"rows are {rows_are}"
