@@ -181,7 +181,7 @@ def conditional_values_by_populations(case):
 def conditional_values_by_operator(case):
     length = countable_length(case)
     cross, own = (
-        iteration.cross_entropies(case.p, q, length, arb(1e-12), BRIEF) for q in (case.q, case.p)
+        iteration.by_operator(case.p, q, length, arb(1e-12), BRIEF) for q in (case.q, case.p)
     )
     if cross is None or own is None:
         return []

@@ -184,7 +184,7 @@ BREAKAGES = {
         ("min(value.upper() for", "min(value.mid() for"),
     ],
     ("numeric/moments/perron", "numeric/moments/test_perron"): [
-        ("reduce(arb.union,", "reduce(arb.max,"),
+        ("reduce(arb.union, map(arb, self", "reduce(arb.max, map(arb, self"),
         ("(vector > 0).all()", "True"),
         ("self.pattern.T", "self.pattern"),
         ("reduce(arb.max, roots, arb(0))", "next(roots, arb(0))"),
@@ -192,6 +192,18 @@ BREAKAGES = {
     ("numeric/moments/symmetric_power", "numeric/moments/test_growth"): [
         ("np.isin(range(model.states), model.start_support)", "np.ones(model.states)"),
         ("np.outer(a, _powers(b.a", "np.outer(p.initial_in(balls.precise), _powers(b.a"),
+    ],
+    ("numeric/moments/growth", "numeric/test_joint_chain"): [
+        ("(t >= 0 and beliefs.is_unifilar(m))", "beliefs.is_unifilar(m)"),
+        ("(t >= 0 and beliefs.is_unifilar(m))", "t >= 0"),
+        ("joint.classes(closed=False)", "joint.classes(closed=False)[:1]"),
+    ],
+    ("numeric/moments/perron", "numeric/test_joint_chain"): [
+        ("reduce(arb.union, map(arb, image / precise))", "arb(image[0] / precise[0])"),
+    ],
+    ("numeric/joint_chain", "numeric/test_joint_chain"): [
+        ("np.where(support, share, ZERO)", "np.full(model.states, ONE / model.states)"),
+        ("number[self.origins] == number[self.targets]", "True"),
     ],
     ("numeric/moments/growth", "numeric/moments/test_growth"): [
         (".on_states(states))", ")"),
@@ -229,7 +241,7 @@ BREAKAGES = {
         ("states = p.closed_classes[which]", "states = p.closed_classes[0]"),
         ("np.vstack([q.M, q.initial])", "np.vstack([q.M, q.M[-1]])"),
         (
-            "chains.absorption(matrix, self.start, moves, closed)",
+            "sparse.absorption(feeds, start, closed)",
             "[ONE / len(closed)] * len(closed)",
         ),
         (
@@ -243,7 +255,7 @@ BREAKAGES = {
     ("numeric/finite_chains", "numeric/test_finite_beliefs"): [
         ("chances * h[self.targets]) - h)", "chances * h[self.targets]) - h * 0.999)"),
         ("(ball := reduce(arb.union, drift))", "(ball := drift[0])"),
-        ("cost, reduce(arb.union, cost)", "cost, cost[0]"),
+        ("cost * 0, reduce(arb.union, cost)", "cost * 0, cost[0]"),
         ("weight - law[origin] * chance", "weight - chance / self.states"),
     ],
     ("numeric/beliefs", "numeric/test_finite_beliefs"): [

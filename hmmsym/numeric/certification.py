@@ -15,7 +15,7 @@ from hmmsym.numeric.structure import Plan
 
 
 class Certification:
-    """A portfolio of searches for each term that is not known already, after their pilot runs.
+    """A portfolio of searches for each term that is not known already, after their trial runs.
 
     `method` allows only the operator, or only words. With none, a sample may follow, and so the
     budget is small where a sample would soon give the digits. `entropies` are known already.
@@ -45,7 +45,7 @@ class Certification:
         self._seconds = goal.quick * costs.SHARE_BESIDE_SAMPLING if few_digits else goal.seconds
         if all(outcome.ball.is_finite() for _, outcome in self._known):
             for _, portfolio in self._open:
-                portfolio.pilot(self._tolerance, goal.quick)
+                portfolio.trial(self._tolerance, goal.quick)
 
     @property
     def outcome(self) -> Outcome:

@@ -7,11 +7,12 @@ solves Poisson's equation, they are equal. A reader of a certified rate must tru
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, ctx
 
 from hmmsym.algebra import balls, chains, sparse
 from hmmsym.algebra.arrays import Array, each, floats
@@ -106,20 +107,26 @@ class CostedChain:
 
         return correction
 
-    def _refined(self, chances: Array, cost: Array, tolerance: arb) -> arb:
-        """The range of the drift, with h corrected for as long as that halves it."""
+    def solved(self, of_moves: Array) -> tuple[arb, Array]:
+        """A ball that holds the mean of a function of the moves, and the h that proves it.
+
+        h is corrected for as long as that halves the range of the drift, up to the working
+        precision. The function is given as balls.
+        """
+        chances, tolerance = balls.precise(self.chances), arb(2) ** (_GUARD_BITS - ctx.prec)
+        cost = drift = self._totals(chances * of_moves)
+        h, best = cost * 0, reduce(arb.union, cost)
         dense = self.states <= costs.MOST_DENSE_STATES
-        corrector = (self._by_inverse if dense else self._by_sweeps)(floats(chances))
-        h, drift, best = cost * 0, cost, reduce(arb.union, cost)
-        while not best.rad() <= tolerance:
-            scale = best.rad()
-            change = corrector(floats((drift - best.mid()) / scale))
-            h = each(arb.mid, h + balls.precise(change) * scale)
-            drift = self._drift(chances, cost, h)
-            if not (ball := reduce(arb.union, drift)).rad() < scale / 2:
-                break
-            best = ball
-        return arb(best)
+        with suppress(np.linalg.LinAlgError):
+            corrector = (self._by_inverse if dense else self._by_sweeps)(floats(chances))
+            while not (scale := best.rad()) <= tolerance:
+                change = corrector(floats((drift - best.mid()) / scale))
+                corrected = each(arb.mid, h + balls.precise(change) * scale)
+                drift = self._drift(chances, cost, corrected)
+                if not (ball := reduce(arb.union, drift)).rad() < scale / 2:
+                    break
+                best, h = ball, corrected
+        return arb(best), h
 
     def ball(self, bits: int) -> arb:
         """The mean cost of a chain without parameters, to nearly so many bits.
@@ -130,14 +137,10 @@ class CostedChain:
         if self.is_short:
             return self.exact.ball(bits)
         with working_bits(bits):
-            tolerance = arb(fmpq(1, 2) ** (bits - _GUARD_BITS))
-            chances = balls.precise(self.chances)
-            scores = chances if self.scores is self.chances else balls.precise(self.scores)
-            cost = -self._totals(chances * np.log(scores))
-            try:
-                ball = self._refined(chances, cost, tolerance)
-            except np.linalg.LinAlgError:
-                ball = reduce(arb.union, cost)
-            if ball.rad() <= tolerance or self.states > costs.MOST_DENSE_STATES:
+            ball, _ = self.solved(surprises := -np.log(balls.precise(self.scores)))
+            is_sharp = ball.rad() <= arb(2) ** (_GUARD_BITS - bits)
+            if is_sharp or self.states > costs.MOST_DENSE_STATES:
                 return ball
-            return sum(chains.stationary(self._matrix(chances)) * cost, arb(0))
+            chances = balls.precise(self.chances)
+            law = chains.stationary(self._matrix(chances))
+            return sum(law * self._totals(chances * surprises), arb(0))

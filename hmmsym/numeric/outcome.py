@@ -40,7 +40,7 @@ class Goal:
 
     @property
     def tolerance(self) -> arb:
-        """What leaves room for the rounding of the printed value, in bits too."""
+        """The radius to reach, which leaves room for rounding the printed value, in bits too."""
         return (arb(10) ** -self.places / 3).lower()
 
     def finer(self, places: int) -> Goal:
@@ -104,7 +104,7 @@ class Outcome:
 
     @staticmethod
     def derived(ball: arb, *sources: Outcome) -> Outcome:
-        """A ball computed from those of other outcomes, and so no surer than they are."""
+        """The outcome for a ball computed from other outcomes, which is no surer than they are."""
         methods = dict.fromkeys(method for source in sources for method in source.methods)
         certainty = Certainty.weakest([Certainty.CERTIFIED, *(s.certainty for s in sources)])
         return Outcome(ball, tuple(methods), certainty)

@@ -47,7 +47,7 @@ def _entropy(model: Process, goal: Goal) -> _Parcel | None:
 
 
 def _rate(p: Process, q: Process, entropy: Outcome, goal: Goal, seed: rates.Seed) -> Outcome:
-    """Quickly; and if that gives no digit, with the budget of a single rate."""
+    """One divergence rate, on a small budget. If that gives no digit, it gets a usual one."""
     quantity = Quantity.divergence(p, q)
     try:
         outcome = rates.rate(quantity, goal, None, seed, {p: entropy})
@@ -63,7 +63,10 @@ def _rate(p: Process, q: Process, entropy: Outcome, goal: Goal, seed: rates.Seed
 def _column(
     models: Sequence[Process], entropies: Sequence[_Parcel | None], j: int, goal: Goal, seed: int
 ) -> list[_Parcel | None]:
-    """Every rate from model j, which lets the operator keep its tables. A pair has its own seed."""
+    """The rate of every model from model j, each with its own seed.
+
+    One scorer for a whole column lets the operator keep its tables.
+    """
     column: list[_Parcel | None] = []
     with working_precision(goal.places):
         for i, (p, parcel) in enumerate(zip(models, entropies)):
@@ -81,7 +84,7 @@ def _in_worker(lifted: bool, work: Callable[..., Answer], *arguments: object) ->
 
 
 def divergences(models: Sequence[Process], goal: Goal, seed: int, jobs: int | None) -> Table:
-    """D(i‖j) at [i][j]."""
+    """The table with D(i‖j) at [i][j], where None is infinity."""
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 

@@ -108,7 +108,7 @@ def _jensen(piece: RandomProduct) -> Search:
 
 
 class Portfolio:
-    """Searches for one number. Each gets a pilot run, and the most promising gets the budget.
+    """Searches for one number. Each gets a small trial run, and the most promising the budget.
 
     A search is started only when it is needed, since the first often ends the matter.
     """
@@ -119,6 +119,7 @@ class Portfolio:
 
     @property
     def outcome(self) -> Outcome:
+        """The intersection of the balls so far, under the name of the sharpest method."""
         balls = ((method, search.ball) for method, search in self._searches)
         found = [(method, ball) for method, ball in balls if ball.is_finite()]
         if not found:
@@ -129,7 +130,7 @@ class Portfolio:
     def reached(self, tolerance: arb) -> bool:
         return bool(self.outcome.ball.rad() <= tolerance)
 
-    def pilot(self, tolerance: arb, seconds: float) -> None:
+    def trial(self, tolerance: arb, seconds: float) -> None:
         """Give each search in turn a small share of these seconds, to learn how fast it gains.
 
         One that should end well within them runs to its end at once.
@@ -139,12 +140,14 @@ class Portfolio:
             search = start()
             self._searches.append((method, search))
             soon = search.forecast(seconds * costs.SOON) >= nats(tolerance)
-            search.refine(tolerance, seconds * (2 * costs.SOON if soon else costs.PILOT_SHARE))
+            search.refine(tolerance, seconds * (2 * costs.SOON if soon else costs.TRIAL_SHARE))
 
     def _budget(self, method: Method, seconds: float) -> float:
+        """The seconds that a search may take. Words gain too slowly to be given a long budget."""
         return seconds if method is Method.OPERATOR else min(seconds, costs.PATIENT_SECONDS)
 
     def forecast(self, seconds: float) -> float:
+        """−log of the radius that the most promising search should reach in so many seconds."""
         forecasts = (
             search.forecast(self._budget(method, seconds)) for method, search in self._searches
         )

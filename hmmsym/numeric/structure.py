@@ -22,16 +22,8 @@ from hmmsym.algebra.rational import ONE, ZERO, Scalar
 from hmmsym.model.matrices import EdgeEmitting, StateEmitting
 from hmmsym.model.process import Process, Weights, remembered
 from hmmsym.model.supports import JointSupports, Node, mask, members
-from hmmsym.numeric import beliefs
+from hmmsym.numeric import beliefs, costs
 from hmmsym.numeric.finite_chains import CostedChain
-
-# Past these the analysis is given up. A unifilar Q may have more nodes, as its pieces are sparse.
-_MOST_NODES, _MOST_UNIFILAR_NODES, _MOST_STEPS = 400, 20_000, 10**6
-_MOST_IMAGES = 100 * _MOST_NODES  # of a block, under P's words
-_MOST_STATES, _MOST_SYMBOLS = (
-    30,
-    100,
-)  # of a hidden P that a Markov chain scores by a direct formula
 
 Track = tuple[Node, int]
 
@@ -108,6 +100,7 @@ def _after_one_symbol(q: Process) -> list[Array | None] | None:
 
 
 def _markov_rate(p: Process, laws: list[Array | None]) -> LogLinear:
+    """C(P, Q), where `laws` are Q's predictions after each symbol."""
     pairs = p.matrices.after_each_symbol(p.long_run) @ p.emits  # P's law of [symbol, next symbol]
     terms: list[tuple[Scalar, Scalar]] = []
     for law, chances in zip(laws, pairs):
@@ -118,7 +111,7 @@ def _markov_rate(p: Process, laws: list[Array | None]) -> LogLinear:
 
 @remembered
 def steady(p: Process, which: int) -> Process:
-    """P on one of its closed classes, from its stationary law."""
+    """P restricted to one of its closed classes, and started from its stationary law there."""
     states = p.closed_classes[which]
     if len(states) == p.states:
         return p if p.given_start is None else p.with_start(None)
@@ -142,7 +135,10 @@ class _SupportChain:
     """
 
     def __init__(self, p: Process, q: Process) -> None:
-        self.q, most = q, _MOST_UNIFILAR_NODES if beliefs.is_unifilar(q) else _MOST_NODES
+        self.q, most = (
+            q,
+            costs.MOST_UNIFILAR_SUPPORTS if beliefs.is_unifilar(q) else costs.MOST_SUPPORTS,
+        )
         graph = JointSupports(p, q)
         self.nodes = list(graph.roots)
         self.index = {node: k for k, node in enumerate(graph.roots)}
@@ -156,7 +152,7 @@ class _SupportChain:
                 steps += node[1].bit_count() * after[1].bit_count()
                 if self.index.setdefault(after, len(self.nodes)) == len(self.nodes):
                     self.nodes.append(after)
-            if len(self.nodes) > most or steps > _MOST_STEPS:
+            if len(self.nodes) > most or steps > costs.MOST_SPLITTING_STEPS:
                 raise _TooLargeError
         # At [y][i]: the states that Q can enter from i on symbol y.
         self.targets = [[mask(row) for row in matrix] for matrix in q.G.astype(bool)]
@@ -175,6 +171,7 @@ class _SupportChain:
         return ((after, j) for y, after, _ in self.edges[node] for j in members(self.targets[y][i]))
 
     def _pieces(self, nodes: list[Node]) -> Iterator[Piece]:
+        """A piece for each block that survives, on one closed class of nodes."""
         tracks = [(node, i) for node in nodes for i in members(node[1])]
         for block in chains.components(tracks, self._successors):
             fibres = dict.fromkeys(nodes, 0)
@@ -205,7 +202,7 @@ class _SupportChain:
             new = {(after, image(states, y) & fibres[after]) for y, after, _ in edges} - seen
             seen |= new
             pending += new
-            if len(seen) > _MOST_IMAGES:
+            if len(seen) > costs.MOST_BLOCK_IMAGES:
                 raise _TooLargeError
         return True
 
@@ -241,9 +238,10 @@ class _SupportChain:
 
 
 def _by_blocks(p: Process, q: Process) -> Plan | None:
+    """The plan from the blocks of Q's matrices, or None if the analysis is too large."""
     if forgets(q):
         return [(w, [RandomProduct(steady(p, which), q)]) for which, w in enumerate(p.absorption)]
-    if max(p.states, q.states) ** 2 * p.alphabet_size > _MOST_STEPS:
+    if max(p.states, q.states) ** 2 * p.alphabet_size > costs.MOST_SPLITTING_STEPS:
         return None
     try:
         return _SupportChain(p, _by_last_state(q)).plan()
@@ -252,8 +250,8 @@ def _by_blocks(p: Process, q: Process) -> Plan | None:
 
 
 def _by_pairs_of_symbols(p: Process, q: Process) -> Plan | None:
-    """A small hidden P against a Markov chain, whose cost needs only P's law of two symbols."""
-    small = p.states <= _MOST_STATES and p.alphabet_size <= _MOST_SYMBOLS
+    """The plan for a small hidden P and a Markov Q, from P's law of two symbols, or None."""
+    small = p.states <= costs.MOST_PAIR_STATES and p.alphabet_size <= costs.MOST_PAIR_SYMBOLS
     if small and not beliefs.is_unifilar(p) and (laws := _after_one_symbol(q)):
         return [(ONE, [_markov_rate(p, laws)])]
     return None
@@ -265,12 +263,14 @@ def _only_contracts(q: Process) -> bool:
 
 
 def _by_recurrent_beliefs(p: Process, q: Process) -> Plan | None:
+    """The plan if few beliefs of Q recur, and otherwise None."""
     if _only_contracts(q) and not _after_one_symbol(q):
         return None
     return [(weight, [chain]) for weight, chain in beliefs.after_forgetting(p, q) or ()] or None
 
 
 def _by_all_beliefs(p: Process, q: Process) -> Plan | None:
+    """The plan if Q's own start leads to few beliefs, and otherwise None."""
     if _only_contracts(q):
         return None
     return [(weight, [chain]) for weight, chain in beliefs.from_start(p, q) or ()] or None

@@ -7,7 +7,8 @@ share of them however unlikely it has become.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -22,6 +23,7 @@ from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity, Term
 from hmmsym.model.reduction import reduced
 from hmmsym.numeric import costs
+from hmmsym.numeric.beliefs import is_unifilar
 from hmmsym.numeric.estimates import iteration
 from hmmsym.numeric.estimates.filters import Filter, Plain, filter_for, initial_law, mean_score
 from hmmsym.numeric.outcome import Goal, Method, Outcome
@@ -174,18 +176,16 @@ def _thinned(
     return kept, chances[kept]
 
 
-def _by_operator(terms: Sequence[Term], n: int, goal: Goal, enough: arb) -> list[Outcome] | None:
-    """The signed sum of the terms by the transfer operator, if every error is within `enough`."""
-    tolerance, seconds = goal.tolerance / len(terms), goal.quick / len(terms)
-    total = np.zeros(n, dtype=object)
+def _signed_sum(
+    terms: Sequence[Term], engine: Callable[[Process, Process], Array | None]
+) -> Array | None:
+    """The sum of an engine's balls over the terms, or None as soon as it has none for a term."""
+    total = np.zeros(1, dtype=object)
     for sign, p, q in terms:
-        found = iteration.cross_entropies(reduced(p), reduced(q), n, tolerance, seconds)
-        if found is None:
+        if (found := engine(p, q)) is None:
             return None
         total = total + sign * found
-    if not all(ball.rad() <= enough for ball in total):
-        return None
-    return [Outcome.estimated(ball, Method.OPERATOR_TWICE) for ball in total]
+    return total
 
 
 def _of_source(
@@ -193,22 +193,34 @@ def _of_source(
 ) -> list[Outcome]:
     """The signed sum of terms that have one source, by the first of these that applies.
 
-    1. Counting every word, if that is within the limit. Named digits are then certified.
-    2. The transfer operator, if it gives the digits that were named, or else beats a sample.
-    3. Populations of words, unless digits were named.
+    1. A finite chain, for unifilar scorers with few beliefs. Named digits are then certified.
+    2. Counting every word, if that is within the limit. Named digits are certified too.
+    3. The transfer operator, if it gives the digits that were named, or else beats a sample.
+    4. Populations of words, unless digits were named.
     """
-    source = terms[0].source
-    price = costs.counted_word(source.states, goal.places if goal.insists else None)
-    work = _words(source, n) * price
-    if work <= (limits.FLOAT_WORDS.ceiling if goal.insists else limits.FLOAT_WORDS.most):
+    source, digits = terms[0].source, goal.places if goal.insists else None
+    if all(is_unifilar(term.scorer) for term in terms):
+        found = _signed_sum(terms, partial(iteration.over_finite_beliefs, n=n, digits=digits))
+        if found is not None:
+            outcome = Outcome.certified if digits else Outcome.estimated
+            return [outcome(ball, Method.FINITE_BELIEFS) for ball in found]
+    # Telling which words are possible takes too long for a large model, unless it is essential.
+    is_large = not digits and source.states > costs.MOST_PRECISE_STATES
+    words = partial(limits.power, source.alphabet_size) if is_large else partial(_words, source)
+    work = words(n) * costs.counted_word(source.states, digits)
+    if work <= (limits.FLOAT_WORDS.ceiling if digits else limits.FLOAT_WORDS.most):
         return Scoring(terms, goal.insists).counted(n)
-    enough = goal.tolerance if goal.insists else arb(costs.POPULATION_ERROR)
-    if found := _by_operator(terms, n, goal, enough):
-        return found
+    shares = goal.tolerance / len(terms), goal.quick / len(terms)
+    found = _signed_sum(
+        terms, lambda p, q: iteration.by_operator(reduced(p), reduced(q), n, *shares)
+    )
+    enough = goal.tolerance if digits else costs.POPULATION_ERROR
+    if found is not None and all(ball.rad() <= enough for ball in found):
+        return [Outcome.estimated(ball, Method.OPERATOR_TWICE) for ball in found]
     if goal.insists:
         limits.FLOAT_WORDS.check(work)
     scoring = Scoring(terms, precise=False)
-    short = next(length for length in range(n) if _words(source, length + 1) > costs.FEW_WORDS)
+    short = next((length for length in range(n) if words(length + 1) > costs.FEW_WORDS), n)
     return scoring.counted(short) + scoring.sampled(n, rng)[short:]
 
 

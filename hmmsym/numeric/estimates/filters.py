@@ -43,6 +43,8 @@ class Plain:
         self.beliefs = convert
         states, symbols = model.states, model.alphabet_size
         by_edges = not isinstance(model.matrices, StateEmitting)
+        # One product for each symbol is quicker than a copy of a large matrix for each word.
+        self._by_symbol = by_edges and states >= max(symbols, costs.LARGE_EDGE_MODEL)
         self.step_seconds = costs.filter_step(states, by_edges, logarithmic=False)
         self.prediction_seconds = costs.prediction(states, symbols, logarithmic=False)
 
@@ -54,7 +56,12 @@ class Plain:
         return chances, np.log(chances)
 
     def advance(self, beliefs: Array, symbols: Array) -> Array:
-        moved = self._matrices.forward(beliefs, symbols)
+        if self._by_symbol:
+            moved = np.empty_like(beliefs)
+            for symbol, matrix in enumerate(self._matrices.G):
+                moved[:, symbols == symbol] = matrix.T @ beliefs[:, symbols == symbol]
+        else:
+            moved = self._matrices.forward(beliefs, symbols)
         moved *= 1 / moved.sum(axis=0)
         return moved
 

@@ -14,14 +14,14 @@ from itertools import combinations
 import numpy as np
 from flint import arb, fmpq
 
-from hmmsym.algebra import taylor
+from hmmsym.algebra import balls, chains, taylor
 from hmmsym.algebra.arrays import Array, each, floats
 from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import Scalar, parameter
 from hmmsym.model.matrices import Matrices, StateEmitting
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
-from hmmsym.numeric import costs, structure
+from hmmsym.numeric import beliefs, costs, joint_chain, structure
 from hmmsym.numeric.estimates import interior, sampling
 from hmmsym.numeric.estimates.filters import fits_doubles
 from hmmsym.numeric.outcome import Goal, Method, Outcome
@@ -39,8 +39,42 @@ def _line(family: Process, point: Mapping[str, fmpq], *moved: str) -> Process:
     return family.substituted(path)
 
 
+def _keeps_zeros(family: Process, point: Mapping[str, fmpq]) -> bool:
+    """Whether no entry vanishes at the point, unless it does all along each parameter."""
+    fixed, lines = family.substituted(point), (_line(family, point, name) for name in point)
+    pairs = ((line.matrices.stored, fixed.matrices.stored) for line in lines)
+    return all((a[k].astype(bool) == b[k].astype(bool)).all() for a, b in pairs for k in a)
+
+
 def _slope(values: Array, name: str) -> Array:
     return each(lambda value: taylor.expand(value, name, 1)[1], values)
+
+
+def _of_unifilar(family: Process, point: Mapping[str, fmpq]) -> Array | None:
+    """F for a family whose symbols reveal its path: the mean of ∇log G·∇log Gᵀ over the moves.
+
+    None unless the family is unifilar, keeps its zeros at the point, and has there one closed class
+    with no two states that predict alike for ever.
+    """
+    if not beliefs.is_unifilar(family):
+        return None
+    p = family.substituted(point)
+    if not _keeps_zeros(family, point) or len(chains.closed_classes(p.moves, range(p.states))) > 1:
+        return None
+    p = joint_chain.from_support(p.with_start(None))
+    twins, own = joint_chain.of((p, p), (True, True)), joint_chain.of((p,), (True,))
+    if twins is None or own is None:
+        return None
+    alike = twins.chances[0] == twins.chances[1]
+    if sum(alike[moves].all() for moves in twins.classes(closed=True)) > 1:
+        return None
+    ((moves,), scores) = own.classes(closed=True), []
+    for name in point:  # each line has the same moves as P, in the same order
+        line = joint_chain.of((_line(family, point, name).with_start(p.initial),), (True,))
+        assert line is not None
+        scores.append(balls.precise(_slope(line.chances[0][moves], name) / own.chances[0][moves]))
+    chain = own.chain(moves)
+    return np.array([[chain.solved(a * b)[0] for b in scores] for a in scores])
 
 
 def by_series(family: Process, point: Mapping[str, fmpq], goal: Goal, enough: float) -> Array:
@@ -131,8 +165,8 @@ def _memory(simulation: sampling.Simulation, most: float) -> int | None:
         (usual,) = simulation.starts(count)
         sure = np.identity(paths.states)[:, np.arange(count) % paths.states] + _MET * usual
         walk = simulation.walk(np.tile(stretches.symbols, 2), [np.hstack([usual, sure])])
-        (beliefs,) = deque(walk, maxlen=1).pop()
-        apart = abs(beliefs[:, :count] - beliefs[:, count:]).sum(axis=0)
+        (last,) = deque(walk, maxlen=1).pop()
+        apart = abs(last[:, :count] - last[:, count:]).sum(axis=0)
         if np.average(apart, weights=stretches.weights) <= _MET:
             return length
         length *= 2
@@ -146,9 +180,9 @@ def sampled(family: Process, point: Mapping[str, fmpq], seconds: float) -> Array
     """
     p = family.substituted(point).with_start(None)
     lines = {name: _line(family, point, name) for name in point}
-    if any((line.G.astype(bool) != p.G.astype(bool)).any() for line in lines.values()):
+    if not _keeps_zeros(family, point) or not fits_doubles(p):
         return None
-    if not fits_doubles(p) or not structure.is_one_piece(p, structure.plan(p, p)):
+    if not structure.is_one_piece(p, structure.plan(p, p)):
         return None
     simulation = sampling.Simulation(p, [(1, p)], np.random.default_rng(0), logarithmic=False)
     gradients, paths = _Gradients(p, lines), simulation.paths
@@ -178,13 +212,20 @@ def sampled(family: Process, point: Mapping[str, fmpq], seconds: float) -> Array
 def information(family: Process, point: Mapping[str, fmpq], goal: Goal) -> list[list[Outcome]]:
     """F at a point, in the order of its names, by the first of these that applies.
 
-    1. Series, if they are sharper than a sample would be.
-    2. A sample, which takes several seconds.
-    3. Series, however coarse they are.
+    1. The mean over the moves of a Markov chain or a unifilar machine.
+    2. Series, if they are sharper than a sample would be.
+    3. A sample, which takes several seconds.
+    4. Series, however coarse they are.
     """
+
+    def estimates(entries: Array, method: Method) -> list[list[Outcome]]:
+        return [[Outcome.estimated(ball, method) for ball in row] for row in entries]
+
     with working_precision(goal.places):
+        if (entries := _of_unifilar(family, point)) is not None:
+            return estimates(entries, Method.FINITE_BELIEFS)
         with suppress(HypothesisError):
             return list(map(list, by_series(family, point, goal, costs.SAMPLED_FISHER)))
-        if (balls := sampled(family, point, costs.FISHER_SECONDS)) is not None:
-            return [[Outcome.estimated(ball, Method.SAMPLING) for ball in row] for row in balls]
+        if (entries := sampled(family, point, costs.FISHER_SECONDS)) is not None:
+            return estimates(entries, Method.SAMPLING)
         return list(map(list, by_series(family, point, goal, math.inf)))

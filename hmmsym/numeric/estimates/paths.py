@@ -17,12 +17,12 @@ import numpy as np
 from hmmsym.algebra.arrays import Array, floats
 from hmmsym.model.matrices import StateEmitting
 from hmmsym.model.process import Process
+from hmmsym.numeric import costs
 from hmmsym.numeric.proofs import rounding
 
 _NEGLIGIBLE = 1e-25  # a chance per step
 _BAND = np.log(30)  # the ratio of the chances within one band
 _BLOCK = 1 << 16  # entries drawn at once
-_MOST_PRECISE_STATES = 30  # for a stationary law in Arb
 
 
 class Laws:
@@ -94,7 +94,7 @@ class Paths:
     """A source of stretches of P's hidden states and symbols. `law` is P's long-run law."""
 
     def __init__(self, p: Process) -> None:
-        if p.states <= _MOST_PRECISE_STATES:
+        if p.states <= costs.MOST_PRECISE_STATES:
             self.law = floats(rounding.stationary_law(p))
         else:
             self.law = p.long_run_in(floats)

@@ -293,7 +293,7 @@ class Simulation:
             target.tolerance, max(target.quick, costs.DIGIT_SECONDS) * costs.STAGE_SHARE
         )
         skipped = burn_in.steps
-        seconds = target.quick * costs.PILOT_SHARE
+        seconds = target.quick * costs.TRIAL_SHARE
         for _ in range(3):
             steps, chains, batches = self._sized(skipped, seconds)
             runs = track(range(batches), "sampling")

@@ -1,8 +1,8 @@
 """The variance per symbol of Σ sign·log Q(Y_1..Y_n) under P, as an estimate.
 
 If h solves the Poisson equation for the increment g, then g + h(next) − h(now) − mean is a
-martingale difference, and its mean square is the variance. That is done with the transfer operator
-where it applies, and otherwise on a tree of contexts. Large models are sampled.
+martingale difference, and its mean square is the variance. That is computed by the first of these
+that applies: a finite chain, the transfer operator, a tree of contexts. Large models are sampled.
 """
 
 import math
@@ -13,16 +13,16 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from hmmsym.algebra import balls
-from hmmsym.algebra.arrays import Array, floats
-from hmmsym.algebra.precision import working_precision
+from hmmsym.algebra.arrays import Array, floats, logarithms
+from hmmsym.algebra.precision import working_bits, working_precision
 from hmmsym.algebra.rational import ZERO
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
 from hmmsym.model.reduction import reduced
-from hmmsym.numeric import costs, enclosures, structure
+from hmmsym.numeric import beliefs, costs, enclosures, joint_chain, structure
 from hmmsym.numeric.estimates import resolutions, sampling
 from hmmsym.numeric.estimates.resolutions import ContextRun
-from hmmsym.numeric.moments import growth
+from hmmsym.numeric.joint_chain import JointChain
 from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.numeric.proofs import contexts
 from hmmsym.numeric.proofs.contexts import Contexts
@@ -85,23 +85,42 @@ def _on_contexts(
     return np.array([squares])
 
 
-def _by_differences(
-    p: Process, scorers: Sequence[Process], signs: Sequence[int], goal: Goal
-) -> arb:
-    """The second derivative of log ρ at 0, for finitely many beliefs."""
+def _of_class(joint: JointChain, moves: Array, signs: Sequence[int]) -> tuple[arb, arb]:
+    """The mean and the variance per symbol on one closed class, given a sign for each model."""
+    chain = joint.chain(moves)
+    logs = (sign * np.log(balls.precise(own[moves])) for sign, own in zip(signs, joint.chances))
+    increments = total(logs)
+    mean, h = chain.solved(increments)
+    differences = increments + h[chain.targets] - h[chain.origins] - mean.mid()
+    variance, _ = chain.solved(differences * differences)
+    return mean, variance + arb(0, 4) * mean.rad() * (1 + balls.largest(h))
 
-    def curvature(step: fmpq) -> arb:
-        powers = ([sign * t for sign in signs] for t in (step, -step))
-        sides = (growth.rate(p, scorers, side, arb(2) ** -ctx.prec, 1).ball for side in powers)
-        return sum((side.log() for side in sides), arb(0)) / step**2
 
-    with working_precision(3 * goal.places + 20):
-        coarse, fine = (curvature(fmpq(1, 10) ** (goal.places // 2 + k)) for k in (3, 5))
-    if not abs(fine - coarse) < 1e-3 * (1 + abs(coarse)):
+def _over_finite_beliefs(
+    p: Process, scorers: Sequence[Process], signs: Sequence[int]
+) -> arb | None:
+    """The variance if the scorers are unifilar or have few beliefs, and otherwise None.
+
+    A unifilar P scores its word as its own path does, up to a factor that is bounded in
+    probability. So does another unifilar scorer, once its paths have merged. For any other the
+    beliefs are followed, and every class that they can end in must agree.
+    """
+    scores_itself = beliefs.is_unifilar(p)
+    others = [(sign, q) for sign, q in zip(signs, scorers) if not (scores_itself and q == p)]
+    signs = [sum(signs) - sum(sign for sign, _ in others), *(sign for sign, _ in others)]
+    models = tuple(map(joint_chain.from_support, (p, *(q for _, q in others))))
+    by_paths = (joint_chain.synchronises(p, q) for _, q in others)
+    joint = joint_chain.of(models, (True, *by_paths))
+    if joint is None:
+        return None
+    # h is as large as the rarest move is rare, and its square must not use up the precision.
+    with working_bits(ctx.prec - int(3 * logarithms(joint.chances[0]).min())):
+        first, *rest = (_of_class(joint, moves, signs) for moves in joint.classes(closed=True))
+    if not all(a.overlaps(b) for other in rest for a, b in zip(first, other)):
         raise HypothesisError(
-            "log rho has a kink at 0: the likelihood has no single variance per symbol"
+            "Q's belief can end in several classes, so the likelihood has no one variance rate"
         )
-    return fine + arb(0, abs(fine - coarse).upper())
+    return first[1]
 
 
 def _relaxation(p: Process) -> float:
@@ -116,11 +135,11 @@ def _log_likelihoods(
     """Σ sign·log Q after the burn-in, at [end, chain]: over `early` steps, and over them all."""
     chains = symbols.shape[1]
     parts = np.zeros((2, chains))
-    for time, beliefs in enumerate(simulation.walk(symbols, simulation.starts(chains))):
+    for time, walked in enumerate(simulation.walk(symbols, simulation.starts(chains))):
         if time < skipped:
             continue
         part = parts[0] if time < skipped + early else parts[1]
-        for sign, model, belief in zip(simulation.signs, simulation.filters, beliefs):
+        for sign, model, belief in zip(simulation.signs, simulation.filters, walked):
             _, logs = model.predict(belief)
             part += sign * logs[symbols[time], np.arange(chains)]
     if not np.isfinite(parts).all():
@@ -219,14 +238,12 @@ def per_symbol(quantity: Quantity, goal: Goal) -> Outcome:
             "P can end in several closed classes, so the likelihood has no one variance rate"
         )
     with working_precision(goal.places):
-        if not all(map(structure.forgets, scorers)):
-            if growth.has_finite_beliefs(p, scorers):
-                ball = _by_differences(p, scorers, signs, goal)
-                return Outcome.estimated(ball, Method.DIFFERENCES)
-            if not all(structure.is_one_piece(q, structure.plan(p, q)) for q in scorers):
-                raise HypothesisError(
-                    "Q has rival blocks, so the likelihood may have no single variance per symbol"
-                )
+        if (ball := _over_finite_beliefs(p, scorers, signs)) is not None:
+            return Outcome.estimated(ball, Method.FINITE_BELIEFS)
+        if not all(structure.is_one_piece(q, structure.plan(p, q)) for q in scorers):
+            raise HypothesisError(
+                "Q has rival blocks, so the likelihood may have no single variance per symbol"
+            )
         source = structure.steady(p, 0)
         scorers = [source if q == p else q for q in scorers]
         return by_resolutions(source, scorers, signs, goal) or Outcome.estimated(

@@ -19,45 +19,33 @@ from hmmsym.model import supports
 from hmmsym.model.matrices import EdgeEmitting
 from hmmsym.model.process import Process, Weights
 from hmmsym.model.reduction import reduced
-from hmmsym.numeric import costs, enclosures, structure
-from hmmsym.numeric.moments import convex, symmetric_power
-from hmmsym.numeric.moments.perron import KroneckerSum
+from hmmsym.numeric import beliefs, costs, enclosures, joint_chain, structure
+from hmmsym.numeric.moments import convex, perron, symmetric_power
 from hmmsym.numeric.outcome import UNKNOWN, Method, Outcome
+from hmmsym.numeric.proofs.operator import total
 from hmmsym.numeric.searches import Portfolio, Search
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
 
-_MOST_BELIEFS = 64
-_HIGHEST_WHOLE = 200
-_QUICK_ROWS = 1000  # past these, other methods are tried before the symmetric power
 
+def _over_finite_beliefs(models: Sequence[Process], powers: Sequence[fmpq]) -> arb | None:
+    """ρ as the Perron root of a finite matrix, or None if some scorer's beliefs seem endless.
 
-def _finite_beliefs(
-    scorers: Sequence[Process], powers: Sequence[fmpq], symbols: tuple[int, ...]
-) -> Array | None:
-    """Weights at [symbol, next belief, belief], if the scorers' joint belief takes few values."""
-    if max(q.states for q in scorers) > _MOST_BELIEFS:
+    A sum over words of P(w) is a sum over P's paths. For a unifilar scorer at a power that is not
+    negative, the sum over its paths is within a constant factor of the weight that is wanted.
+    """
+    by_paths = (t == 1 or (t >= 0 and beliefs.is_unifilar(m)) for m, t in zip(models, powers))
+    joint = joint_chain.of(tuple(map(joint_chain.from_support, models)), tuple(by_paths))
+    if joint is None:
         return None
-    beliefs = [tuple(tuple(q.initial) for q in scorers)]
-    edges = []
-    for before, belief in enumerate(beliefs):
-        for k, y in enumerate(symbols):
-            moved = [np.array(w) @ q.G[y] for w, q in zip(belief, scorers)]
-            if all(v.sum() for v in moved):
-                if (after := tuple(tuple(v / v.sum()) for v in moved)) not in beliefs:
-                    beliefs.append(after)
-                edges.append((k, beliefs.index(after), before, [v.sum() for v in moved]))
-            if len(beliefs) > _MOST_BELIEFS:
-                return None
-    weights = balls.precise(np.zeros((len(symbols), len(beliefs), len(beliefs))))
-    for k, after_place, before, chances in edges:
-        exponent = sum((arb(chance).log() * t for chance, t in zip(chances, powers)), arb(0))
-        weights[k, after_place, before] = exponent.exp()
-    return weights
-
-
-def has_finite_beliefs(p: Process, scorers: Sequence[Process]) -> bool:
-    return _finite_beliefs(scorers, [fmpq(0)] * len(scorers), enclosures.emitted(p)) is not None
+    roots = []
+    for moves in joint.classes(closed=False):
+        logs = (
+            np.log(balls.precise(chances[moves])) * t for chances, t in zip(joint.chances, powers)
+        )
+        within = joint.chain(moves)
+        roots.append(perron.of_moves(within.origins, within.targets, np.exp(total(logs))))
+    return reduce(arb.max, roots, arb(0))
 
 
 def _reached_classes(
@@ -85,9 +73,9 @@ def _blocks(
 
 
 def _in_play(q: Process, scorers: Sequence[Process], symbols: tuple[int, ...]) -> Weights:
-    """A scorer without the states that only other symbols reach.
+    """The scorer without the states that only other symbols reach.
 
-    Their words have no weight, and must not raise the lower bound.
+    The words that reach them have no weight, and must not raise the lower bound.
     """
     states = sorted(chain.from_iterable(_reached_classes(q, scorers, symbols)))
     return Weights(q.matrices.on_symbols(symbols).on_states(states))
@@ -101,13 +89,14 @@ def _log_growth(
     tolerance: arb,
     seconds: float,
 ) -> Outcome:
+    """log ρ on one block of P's matrices, by the more promising of the operator and the cells."""
     starts: list[tuple[Method, Callable[[], Search]]] = []
     if family := enclosures.operator_family(block, scorers, powers, symbols):
         starts.append((Method.OPERATOR, lambda: enclosures.growth_by_operator(family)))
     source, models = Weights(EdgeEmitting(block)), [_in_play(q, scorers, symbols) for q in scorers]
     starts.append((Method.WORDS, lambda: enclosures.growth_by_cells(source, models, powers)))
-    portfolio, quick = Portfolio(starts), min(seconds, 3 * costs.QUICK_SECONDS)
-    portfolio.pilot(tolerance, quick)
+    portfolio, quick = Portfolio(starts), min(seconds, costs.GROWTH_SECONDS)
+    portfolio.trial(tolerance, quick)
     within_reach = portfolio.forecast(seconds) >= balls.nats(tolerance) - 2
     portfolio.finish(tolerance, seconds if within_reach else quick)
     return portfolio.outcome
@@ -116,24 +105,23 @@ def _log_growth(
 def _at_any_powers(
     p: Process, scorers: Sequence[Process], powers: Sequence[fmpq], tolerance: arb, seconds: float
 ) -> Outcome:
-    source = p
+    """ρ by a finite matrix if there is one, and otherwise by the operator or by cells."""
+    source, models, weights = p, [p, *scorers], [ONE, *powers]
     if scorers[0] == p:  # P's own belief can carry all its weight, and its state is then not needed
         p = Process(EdgeEmitting(np.full((p.alphabet_size, 1, 1), ONE)))
         powers = [powers[0] + 1, *powers[1:]]
-    symbols = enclosures.emitted(p)
-    if (weights := _finite_beliefs(scorers, powers, symbols)) is not None:
-        limits.MOMENT_ROWS.check(p.states * weights.shape[1])
-        start = np.zeros((p.states, weights.shape[1]), dtype=bool)
-        start[p.start_support, 0] = True
-        matrix = KroneckerSum(list(zip(balls.precise(p.G[list(symbols)].swapaxes(1, 2)), weights)))
-        return Outcome.certified(matrix.radius(start.ravel()), Method.PERRON, Method.FINITE_BELIEFS)
+        models, weights = list(scorers), powers
+    if (root := _over_finite_beliefs(models, weights)) is not None:
+        return Outcome.certified(root, Method.PERRON, Method.FINITE_BELIEFS)
     if not all(
         structure.forgets(q) or supports.impossible_word(source, q) is None for q in scorers
     ):
         raise HypothesisError(
             "P has words that Q lacks, and zeros keep Q from forgetting its start"
         )
-    symbols = tuple(sorted(set(symbols).intersection(*map(enclosures.emitted, scorers))))
+    symbols = tuple(
+        sorted(set(enclosures.emitted(p)).intersection(*map(enclosures.emitted, scorers)))
+    )
     logs = [
         _log_growth(block, scorers, powers, symbols, tolerance, seconds)
         for block in _blocks(p, scorers, powers, symbols)
@@ -143,12 +131,13 @@ def _at_any_powers(
 
 
 def _by_convexity(p: Process, q: Process, power: fmpq, found: Outcome) -> Outcome:
-    """Narrow a bracket by the whole powers about it, as log ρ is convex in the power."""
+    """The bracket, narrowed by the whole powers about it, as log ρ is convex in the power."""
     first = max(int(power.floor()) - 1, 0)
     wholes = [
         k
         for k in range(first, first + 4)
-        if k <= _HIGHEST_WHOLE and symmetric_power.rows(p, q, k) <= _QUICK_ROWS
+        if k <= costs.HIGHEST_WHOLE_POWER
+        and symmetric_power.rows(p, q, k) <= costs.QUICK_MOMENT_ROWS
     ]
     values = {fmpq(k): symmetric_power.growth(p, q, k).log() for k in wholes}
     if supports.impossible_word(p, q) or not all(value.is_finite() for value in values.values()):
@@ -171,12 +160,20 @@ def _relative_error(ball: arb) -> arb:
 def rate(
     p: Process, scorers: Sequence[Process], powers: Sequence[fmpq], tolerance: arb, seconds: float
 ) -> Outcome:
-    """ρ, to a relative tolerance if the budget allows. Call it inside `working_precision`."""
+    """ρ, to a relative tolerance if the budget allows. Call it inside `working_precision`.
+
+    The first of these that meets the tolerance is used, and otherwise the last that applies.
+
+    - A whole power whose symmetric power is small.
+    - The methods for any powers.
+    - A whole power whose symmetric power is within the limit.
+    - The bracket from those methods, narrowed by convexity.
+    """
     p, scorers = reduced(p), [reduced(q) for q in scorers]
     q, power = scorers[0], powers[0]
-    is_whole = len(scorers) == 1 and power.q == 1 and 0 <= power <= _HIGHEST_WHOLE
+    is_whole = len(scorers) == 1 and power.q == 1 and 0 <= power <= costs.HIGHEST_WHOLE_POWER
     rows = symmetric_power.rows(p, q, int(power.p)) if is_whole else math.inf
-    if rows <= _QUICK_ROWS:
+    if rows <= costs.QUICK_MOMENT_ROWS:
         return Outcome.certified(symmetric_power.growth(p, q, int(power.p)), Method.PERRON)
     try:
         found = _at_any_powers(p, scorers, powers, tolerance, seconds)
@@ -187,7 +184,7 @@ def rate(
     error = _relative_error(found.ball)
     if rows <= limits.MOMENT_ROWS.most and not error <= tolerance:
         return Outcome.certified(symmetric_power.growth(p, q, int(power.p)), Method.PERRON)
-    if len(scorers) == 1 and not error <= tolerance.max(arb(1e-9)):
+    if len(scorers) == 1 and not error <= tolerance.max(arb(costs.COARSE)):
         found = _by_convexity(p, q, power, found)
     if not found.ball.is_finite():
         raise HypothesisError(

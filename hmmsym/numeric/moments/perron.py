@@ -9,10 +9,11 @@ from flint import arb, arb_mat, ctx
 
 from hmmsym.algebra import balls, chains
 from hmmsym.algebra.arrays import Array, each, from_flint, to_flint
+from hmmsym.numeric import costs
 from hmmsym.numeric.proofs.operator import total
 from hmmsym.numeric.proposals.refinement import Eigenpair, leading
 
-_SQUARED_UP_TO = 150  # rows
+_SETTLED = 2e-15  # a relative spread of (Av)_i/v_i that doubles cannot improve
 
 
 class KroneckerSum:
@@ -72,7 +73,7 @@ class KroneckerSum:
         subtracts.
         """
         root, wanted = self._enclosure(members, self._by_newton(members)), ctx.prec - 60
-        if root.rel_accuracy_bits() >= wanted or len(self.doubles) > _SQUARED_UP_TO:
+        if root.rel_accuracy_bits() >= wanted or len(self.doubles) > costs.MOST_SQUARED_ROWS:
             return root
         matrix = total(np.kron(a, s) for a, s in self.factors)[np.ix_(members, members)]
         shift = to_flint(arb_mat, np.identity(len(members)))  # it damps any period
@@ -91,3 +92,25 @@ class KroneckerSum:
         found = chains.classes(self.pattern.T, np.flatnonzero(start).tolist())
         roots = (self._class_root(c) for c in found if self.pattern[np.ix_(c, c)].any())
         return reduce(arb.max, roots, arb(0))
+
+
+def of_moves(origins: Array, targets: Array, weights: Array) -> arb:
+    """A ball that holds the Perron root of an irreducible matrix, given by its positive entries.
+
+    Entries in one place add up. A large matrix stays sparse, and gets the accuracy of doubles.
+    """
+    rows = int(origins.max()) + 1
+    if rows <= costs.MOST_PERRON_ROWS:
+        matrix = balls.precise(np.zeros((rows, rows)))
+        np.add.at(matrix, (origins, targets), weights)
+        return KroneckerSum([(balls.precise(np.ones((1, 1))), matrix)]).radius(np.ones(rows))
+    rounded, vector = balls.midpoints(weights / weights.max()), np.ones(rows)
+    for _ in range(int(costs.CHAIN_SWEEP_ENTRIES / len(weights))):
+        image = np.bincount(origins, rounded * vector[targets])
+        if not np.ptp(image / vector) > _SETTLED * image.max():
+            break
+        vector = np.maximum(vector + image / image.max(), 1e-290)  # the sum damps any period
+        vector /= vector.max()
+    precise, image = balls.precise(vector), balls.precise(np.zeros(rows))
+    np.add.at(image, origins, weights * precise[targets])
+    return reduce(arb.union, map(arb, image / precise))
