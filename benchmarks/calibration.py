@@ -189,6 +189,17 @@ def conditional_values_by_operator(case):
     return [pairs[1], pairs[length // 2], pairs[-1]]
 
 
+def conditional_values_of_chains(case):
+    """D_300 of two Markov chains with zeros, against a power of the matrix in Arb."""
+    rng, states = random.Random(case.seed), case.p.states
+    rows = ([law(rng, states, x if zeros else None) for x in range(states)] for zeros in (1, 0))
+    p, q = (hs.markov_chain(moves, law(rng, states)).process for moves in rows)
+    a, b = p.M * arb(1), q.M * arb(1)
+    mean = (a * np.log(np.where(p.moves, a, b) / b)).sum(axis=1)
+    found = conditional.values(Quantity.divergence(p, q), 300, Goal(), 0)[-1]
+    return [(found.ball, p.initial @ np.linalg.matrix_power(a, 298) @ mean)]
+
+
 def variance_truth(case):
     """The second derivative at 0 of log ρ, from certified growth rates of the moments."""
 
@@ -282,6 +293,17 @@ def renyi_by_merged_beliefs(case):
     return [(found, sum(rate.ball for rate in rates) * (alpha - 1 if count == 2 else 1 - alpha))]
 
 
+def chernoff_by_merged_beliefs(case):
+    """For models of eight states, against the certified value of their one part."""
+    (p, q), rng = case.parts[0], random.Random(case.seed)
+    larger = (with_more_states(model.process, 8, [1, 2, 3, 4], rng) for model in (p, q))
+    found, _ = renyi.chernoff(*larger, Goal(8, quick=BRIEF))
+    if found.certainty is not Certainty.ESTIMATE:
+        return []
+    truth, _ = renyi.chernoff(p.process, q.process, Goal(9))
+    return [(found.ball, arb(0, math.inf) if truth.certainty is Certainty.ESTIMATE else truth.ball)]
+
+
 def amplitude(case):
     """A in M(1, T) ≈ A·ρ^(T−1), against the ratio M(1, T)²/M(1, 2T − 1) at T = 2^60."""
 
@@ -303,6 +325,7 @@ KINDS = [
     conditional_values_by_counting,
     conditional_values_by_populations,
     conditional_values_by_operator,
+    conditional_values_of_chains,
     variance_by_resolutions,
     sampled_variance,
     interior_series,
@@ -311,6 +334,7 @@ KINDS = [
     fisher_by_series,
     sampled_fisher,
     renyi_by_merged_beliefs,
+    chernoff_by_merged_beliefs,
     amplitude,
 ]
 

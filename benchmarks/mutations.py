@@ -258,7 +258,7 @@ BREAKAGES = {
         ("cost * 0, reduce(arb.union, cost)", "cost * 0, cost[0]"),
         ("weight - law[origin] * chance", "weight - chance / self.states"),
     ],
-    ("numeric/beliefs", "numeric/test_finite_beliefs"): [
+    ("numeric/joint_chain", "numeric/test_finite_beliefs"): [
         ("!= 1 and p != q:", "!= 1 and False:"),
         ("{x} if p == q else set(range(q.states))", "{0}"),
     ],

@@ -75,7 +75,8 @@ def conditional_values(
 ) -> list[Value] | list[mpf]:
     """D_1 to D_n as decimals, or with one model the conditional entropies, from the true starts.
 
-    Every possible word is counted for as long as they are few. Past that the values are sampled.
+    Markov chains and small models get about 12 digits at any length. For others every possible
+    word is counted for as long as they are few, and past that the values are sampled.
 
     Parameters
     ----------
@@ -83,7 +84,7 @@ def conditional_values(
         As in `kl_rate`.
     n : int
     digits : int, optional
-        Count every word, in Arb, for so many decimal places.
+        So many decimal places. Nothing is then sampled.
 
     Returns
     -------
@@ -93,7 +94,7 @@ def conditional_values(
     Raises
     ------
     LimitError
-        With `digits`, if there are too many possible words.
+        With `digits`, if there are too many possible words, and no other method gives them.
 
     Examples
     --------

@@ -45,7 +45,8 @@ def renyi_rate(
     Returns
     -------
     Rate
-        `Certified`, or `Exact` if it is 0 or infinite. For large models the bracket can be wide.
+        `Certified`, or `Exact` if it is 0 or infinite. For large models, whose proved bracket is
+        wide, it is an `Estimate` where one can be made.
 
     Raises
     ------
@@ -76,8 +77,8 @@ def chernoff_information(
     Returns
     -------
     Rate
-        `Certified`. Its `alpha` is an order that attains the value within the error, and so has
-        about half as many right digits.
+        As in `renyi_rate`. Its `alpha` is an order that attains the value within the error, and so
+        has about half as many right digits.
 
     Raises
     ------

@@ -1,31 +1,26 @@
-"""The search for finitely many beliefs, which make a cross entropy the mean cost of a chain.
+"""A model's moves and its exact beliefs, as automata that are explored on demand.
 
-Q's filter is a deterministic automaton: a symbol takes an exact belief to one other. Its belief and
-P's state form a Markov chain on *pairs*. Markov chains and unifilar machines are the case in which
-a belief that is sure of the state stays sure.
+Q's filter is a deterministic automaton: a symbol takes an exact belief to one other. Markov chains
+and unifilar machines are the case in which a belief that is sure of the state stays sure.
 
 A state-emitting model is followed by the state that emitted the last symbol, and not the next. One
 more state, numbered last, then stands for the time before the first symbol.
 """
 
-import random
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from functools import cache, partial
+from collections.abc import Callable, Hashable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq, nmod
 
-from hmmsym.algebra import chains, sparse
 from hmmsym.algebra.arrays import Array, each, filled
 from hmmsym.algebra.rational import ONE, Scalar, quick_key, substitute
 from hmmsym.model.matrices import StateEmitting
 from hmmsym.model.process import Process, remembered
 from hmmsym.numeric import costs
-from hmmsym.numeric.finite_chains import CostedChain
 
 IMPOSSIBLE = -1  # in place of the belief after a symbol that Q cannot emit
-Mixture = list[tuple[Scalar, CostedChain]]  # the rate is Σ weight · (the chain's mean cost)
 _PRIME = 2**61 - 1
 
 
@@ -140,87 +135,14 @@ class BeliefAutomaton:
             following[symbol] = self._number({x: weight / total for x, weight in law.items()})
         return following, chances
 
-
-class _Pairs:
-    """The pairs that some roots reach. A pair is numbered belief·width + P's state."""
-
-    def __init__(
-        self, p: Process, beliefs: BeliefAutomaton, roots: Iterable[tuple[int, int]]
-    ) -> None:
-        self._graph, self.beliefs, self.width = graph(p), beliefs, p.states + 1
-        self._targets: dict[int, Array] = {}  # of each pair's moves, and negative where Q has none
-        self.successors: dict[int, list[int]] = {}
-        pending, moves = [belief * self.width + x for belief, x in roots], 0
-        while pending:
-            if (pair := pending.pop()) in self._targets:
-                continue
-            belief, x = divmod(pair, self.width)
-            symbols, targets, _ = self._graph.exits(x)
-            self._targets[pair] = beliefs.row(belief)[0][symbols] * self.width + targets
-            self.successors[pair] = np.maximum(self._targets[pair], IMPOSSIBLE).tolist()
-            pending += [to for to in self.successors[pair] if to >= 0 and to not in self._targets]
-            if (moves := moves + len(symbols)) > costs.MOST_CHAIN_MOVES:
-                raise EndlessError
-        self.successors[IMPOSSIBLE] = []
-
-    def closed_classes(self) -> list[list[int]]:
-        """The classes that are never left, and in which Q can emit whatever P does."""
-        found = chains.closed_components(self._targets, self.successors.__getitem__)
-        return [sorted(members) for members in found if members != [IMPOSSIBLE]]
-
-    def feeds(self) -> sparse.Feeds[int]:
-        return {
-            pair: list(zip(targets.tolist(), self._graph.exits(pair % self.width).chances))
-            for pair, targets in self._targets.items()
-        }
-
-    def chain(self, members: list[int]) -> CostedChain:
-        exits = [self._graph.exits(pair % self.width) for pair in members]
-        rows = (self.beliefs.row(pair // self.width)[1] for pair in members)
-        return CostedChain(
-            np.arange(len(members)).repeat([len(found.symbols) for found in exits]),
-            np.searchsorted(members, np.concatenate([self._targets[pair] for pair in members])),
-            np.concatenate([found.chances for found in exits]),
-            np.concatenate([row[found.symbols] for row, found in zip(rows, exits)]),
-        )
+    def exits(self, belief: int) -> Exits:
+        """The symbols that are possible after a belief, with the next beliefs and the chances."""
+        following, chances = self.row(belief)
+        symbols = np.flatnonzero(following != IMPOSSIBLE)
+        return Exits(symbols, following[symbols], chances[symbols])
 
 
-def _from_start(p: Process, beliefs: BeliefAutomaton) -> _Pairs:
-    states = [p.states] if graph(p).by_last_state else p.start_support
-    return _Pairs(p, beliefs, [(beliefs.start, x) for x in states])
-
-
-def _after_word(
-    p: Process, beliefs: BeliefAutomaton, x: int, starts: set[int], length: int
-) -> _Pairs:
-    """The pairs that follow a seeded random word of P's from state x, with Q at these beliefs."""
-    rng = random.Random(0)
-    for _ in range(length):
-        symbols, targets, _ = graph(p).exits(x)
-        move = rng.randrange(len(symbols))
-        starts = {int(beliefs.row(b)[0][symbols[move]]) for b in starts} - {IMPOSSIBLE}
-        x = int(targets[move])
-    return _Pairs(p, beliefs, [(belief, x) for belief in starts])
-
-
-def _recurrent(p: Process, q: Process, beliefs: BeliefAutomaton, length: int) -> list[CostedChain]:
-    """For each closed class of P, the chain on which Q's belief ends, whatever it began as.
-
-    Q's likelihood is a mixture of those from its sure beliefs. P emits the random word sooner or
-    later, and each of them that lives on then falls into a closed class of pairs. If there is only
-    one, its mean cost is the rate. An entropy rate is the same for an observer who is told the
-    state once, so it needs only the belief that is sure of the true state.
-    """
-    found = []
-    for x, *_ in p.closed_classes:
-        pairs = _after_word(p, beliefs, x, {x} if p == q else set(range(q.states)), length)
-        if len(closed := pairs.closed_classes()) != 1 and p != q:
-            raise EndlessError
-        found.append(pairs.chain(closed[0]))
-    return found
-
-
-def _modular(model: Process, names: tuple[str, ...]) -> Graph:
+def modular(model: Process, names: tuple[str, ...]) -> Graph:
     """The model modulo a prime, at arbitrary values of its parameters."""
     point: dict[str, Scalar] = {name: fmpq(1009 + 331 * i, 7919) for i, name in enumerate(names)}
 
@@ -229,37 +151,3 @@ def _modular(model: Process, names: tuple[str, ...]) -> Graph:
         return nmod(number.p, _PRIME) / nmod(number.q, _PRIME)
 
     return Graph(model, lambda values: each(residue, values))
-
-
-def _if_finite(p: Process, q: Process, search: Callable[[BeliefAutomaton], Any]) -> Any:
-    """What a search finds, or None if its beliefs are endless.
-
-    Exact beliefs that never repeat soon grow long, so the search is first rehearsed modulo a prime.
-    """
-    most = costs.BELIEFS_PER_STATE * (p.states + q.states)
-    try:
-        if not is_unifilar(q):
-            search(BeliefAutomaton(q, most, _modular(q, q.parameters)))
-        return search(BeliefAutomaton(q, most))
-    except (EndlessError, ZeroDivisionError):
-        return None
-
-
-def after_forgetting(p: Process, q: Process) -> Mixture | None:
-    """C(P, Q) if the beliefs that recur are few, however many come before them.
-
-    The rate must be finite. A short word is tried first, as it keeps exact beliefs short.
-    """
-    for length in (1, costs.FORGETTING_WORD_PER_STATE * q.states):
-        if found := _if_finite(p, q, partial(_recurrent, p, q, length=length)):
-            return list(zip(p.absorption, found))
-    return None
-
-
-def from_start(p: Process, q: Process) -> Mixture | None:
-    """C(P, Q) if all the beliefs that Q's own start leads to are few. The rate must be finite."""
-    if (pairs := _if_finite(p, q, partial(_from_start, p))) is None:
-        return None
-    start = {pairs.beliefs.start * pairs.width + x: weight for x, weight in graph(p).start.items()}
-    closed = pairs.closed_classes()
-    return list(zip(sparse.absorption(pairs.feeds(), start, closed), map(pairs.chain, closed)))

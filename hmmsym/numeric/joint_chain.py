@@ -4,18 +4,20 @@ A model is followed along its *paths*, where the position is its state, or by it
 the position is its exact belief. A source is always followed along its paths. So may a unifilar
 scorer be, if only growth matters: it has at most one path for a word from each state, so its
 likelihood is within a constant factor of the greatest path's. That avoids its transient beliefs,
-which can be very many. A reader of a certified growth rate must trust this file.
+which can be very many. A reader of a certified number must trust this file.
 """
 
+import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 
-from hmmsym.algebra import chains
+from hmmsym.algebra import chains, sparse
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.rational import ONE, ZERO, Scalar
 from hmmsym.model.process import Process
@@ -23,85 +25,110 @@ from hmmsym.numeric import beliefs, costs
 from hmmsym.numeric.beliefs import BeliefAutomaton, EndlessError, Exits
 from hmmsym.numeric.finite_chains import CostedChain
 
+Mixture = list[tuple[Scalar, CostedChain]]  # the rate is Σ weight · (the chain's mean cost)
+Follower = Callable[[int], Exits]  # a model's moves from each of its positions
+
 
 @dataclass(frozen=True)
 class JointChain:
     """Move i goes from node origins[i] to targets[i], with the chance chances[b][i] in model b.
 
-    The moves are in the order of their origins. `start` is the law of the first nodes. A node is
+    The moves are in the order of their origins. `start` is the law of the first node. A node is
     `whole` if the other models can follow every move that the first one has there.
     """
 
     origins: Array
     targets: Array
     chances: list[Array]
-    start: list[Scalar]
+    start: dict[int, Scalar]
     whole: Array
 
-    @cached_property
-    def _successors(self) -> list[list[int]]:
+    def _by_origin(self, of_moves: Array) -> list[list[Any]]:
         ends = np.searchsorted(self.origins, range(1, len(self.whole)))
-        return [part.tolist() for part in np.split(self.targets, ends)]
+        return [part.tolist() for part in np.split(of_moves, ends)]
 
     def classes(self, closed: bool) -> list[Array]:
         """The moves within each communicating class, or each that the first model never leaves."""
         search = chains.closed_components if closed else chains.components
         number = np.full(len(self.whole), -1)
-        for k, members in enumerate(search(range(len(number)), self._successors.__getitem__)):
+        for k, members in enumerate(search(self.start, self._by_origin(self.targets).__getitem__)):
             if not closed or self.whole[members].all():
                 number[members] = k
         within = np.where(number[self.origins] == number[self.targets], number[self.origins], -1)
         return [np.flatnonzero(within == k) for k in np.unique(within[within >= 0])]
 
     def chain(self, moves: Array) -> CostedChain:
-        """The first model's chain on the moves of one class, whose nodes are numbered afresh."""
+        """The first model's chain on the moves of one class, as the last model scores them."""
         nodes, origins = np.unique(self.origins[moves], return_inverse=True)
-        chances = self.chances[0][moves]
-        return CostedChain(origins, np.searchsorted(nodes, self.targets[moves]), chances, chances)
+        targets = np.searchsorted(nodes, self.targets[moves])
+        return CostedChain(origins, targets, self.chances[0][moves], self.chances[-1][moves])
+
+    def mixture(self) -> Mixture:
+        """The chain on each closed class, with the chance that the start ends in it."""
+        closed = self.classes(closed=True)
+        feeds = map(zip, self._by_origin(self.targets), self._by_origin(self.chances[0]))
+        members = [np.unique(self.origins[moves]).tolist() for moves in closed]
+        weights = sparse.absorption(dict(enumerate(map(list, feeds))), self.start, members)
+        return list(zip(weights, map(self.chain, closed)))
 
 
-def _follower(model: Process, by_paths: bool) -> tuple[dict[int, Scalar], Callable[[int], Exits]]:
-    """The law of the model's first position, and the moves from each position."""
+def _matches(symbols: Array, others: Array) -> tuple[Array, Array]:
+    """The places i and j of every pair with symbols[i] = others[j]."""
+    order = others.argsort(kind="stable")
+    first, last = (others.searchsorted(symbols, side, order) for side in ("left", "right"))
+    places = np.arange(len(symbols)).repeat(last - first)
+    return places, order[np.arange(len(places)) + (last - (last - first).cumsum())[places]]
+
+
+def _explored(
+    followers: Sequence[Follower], starts: Sequence[Mapping[int, Scalar]], most: float
+) -> JointChain:
+    """The nodes that the laws of the first positions reach, or EndlessError past `most` moves.
+
+    While it is explored, a node is a whole number with one digit for each model.
+    """
+    base = 1 << 62 // len(followers)
+    units = [base**k for k in range(len(followers))]
+    start = {
+        sum(at * unit for (at, _), unit in zip(node, units)): math.prod(
+            (w for _, w in node), start=ONE
+        )
+        for node in product(*(law.items() for law in starts))
+    }
+    nodes, seen, found = list(start), set(start), {}
+    for node in nodes:
+        exits = [follow(node // unit % base) for follow, unit in zip(followers, units)]
+        picks = [np.arange(len(exits[0].symbols))]  # of each model's move, in each joint move
+        for other in exits[1:]:
+            kept, own = _matches(exits[0].symbols[picks[0]], other.symbols)
+            picks = [*(pick[kept] for pick in picks), own]
+        positions = np.array([own.targets[pick] for own, pick in zip(exits, picks)], dtype=np.int64)
+        if (most := most - len(picks[0])) < 0 or positions.max(initial=0) >= base:
+            raise EndlessError
+        targets, chances = units @ positions, [own.chances[pick] for own, pick in zip(exits, picks)]
+        found[node] = targets, len(targets) == len(exits[0].symbols), *chances
+        nodes += (new := sorted(set(targets.tolist()) - seen))
+        seen.update(new)
+    nodes.sort()
+    reached, whole, *columns = zip(*map(found.get, nodes))
+    return JointChain(
+        np.arange(len(nodes)).repeat(list(map(len, reached))),
+        np.searchsorted(nodes, np.concatenate(reached)),
+        list(map(np.concatenate, columns)),
+        dict(zip(np.searchsorted(nodes, list(start)).tolist(), start.values())),
+        np.array(whole),
+    )
+
+
+def _follower(model: Process, by_paths: bool) -> tuple[Follower, Mapping[int, Scalar]]:
+    """The model's moves from each position, and the law of its first position."""
     if by_paths:
-        return beliefs.graph(model).start, beliefs.graph(model).exits
+        return beliefs.graph(model).exits, beliefs.graph(model).start
     few = costs.BELIEFS_PER_STATE * model.states if beliefs.is_unifilar(model) else 0
     if not few and model.states > costs.FEW_BELIEFS:
         raise EndlessError
     automaton = BeliefAutomaton(model, max(few, costs.FEW_BELIEFS))
-
-    @cache
-    def exits(belief: int) -> Exits:
-        following, chances = automaton.row(belief)
-        symbols = np.flatnonzero(following != beliefs.IMPOSSIBLE)
-        return Exits(symbols, following[symbols], chances[symbols])
-
-    return {automaton.start: ONE}, exits
-
-
-def _explored(models: Sequence[Process], by_paths: Sequence[bool]) -> JointChain:
-    starts, followers = zip(*map(_follower, models, by_paths))
-    nodes = list(product(*starts))
-    start = [np.prod([law[at] for law, at in zip(starts, node)]) for node in nodes]
-    number = {node: k for k, node in enumerate(nodes)}
-    targets: list[int] = []
-    chances, whole = [], []
-    for node in nodes:
-        exits = [follow(at) for follow, at in zip(followers, node)]
-        picks = [np.arange(len(exits[0].symbols))]  # of each model's move, in each joint move
-        for other in exits[1:]:
-            kept, own = np.nonzero(exits[0].symbols[picks[0], None] == other.symbols)
-            picks = [*(pick[kept] for pick in picks), own]
-        for after in zip(*(found.targets[pick].tolist() for found, pick in zip(exits, picks))):
-            targets.append(number.setdefault(after, len(nodes)))
-            if targets[-1] == len(nodes):
-                nodes.append(after)
-        chances.append([found.chances[pick] for found, pick in zip(exits, picks)])
-        whole.append(len(picks[0]) == len(exits[0].symbols))
-        if len(targets) > costs.MOST_JOINT_MOVES:
-            raise EndlessError
-    origins = np.arange(len(nodes)).repeat([len(own[0]) for own in chances])
-    columns = [np.concatenate(column) for column in zip(*chances)]
-    return JointChain(origins, np.array(targets, dtype=int), columns, start, np.array(whole))
+    return cache(automaton.exits), {automaton.start: ONE}
 
 
 @lru_cache(maxsize=2)
@@ -111,9 +138,23 @@ def of(models: tuple[Process, ...], by_paths: tuple[bool, ...]) -> JointChain | 
     A model is followed by its beliefs wherever `by_paths` is false.
     """
     try:
-        return _explored(models, by_paths)
+        followers, starts = zip(*map(_follower, models, by_paths))
+        return _explored(followers, starts, costs.MOST_JOINT_MOVES)
     except EndlessError:
         return None
+
+
+def _after_word(
+    p: Process, automaton: BeliefAutomaton, x: int, starts: set[int], length: int
+) -> tuple[int, set[int]]:
+    """P's state after a seeded random word from x, and what is left of these beliefs of Q."""
+    rng = random.Random(0)
+    for _ in range(length):
+        symbols, targets, _ = beliefs.graph(p).exits(x)
+        move = rng.randrange(len(symbols))
+        starts = {int(automaton.row(b)[0][symbols[move]]) for b in starts} - {beliefs.IMPOSSIBLE}
+        x = int(targets[move])
+    return x, starts
 
 
 def synchronises(p: Process, q: Process) -> bool:
@@ -123,16 +164,70 @@ def synchronises(p: Process, q: Process) -> bool:
     """
     if not beliefs.is_unifilar(q):
         return False
-    rng, x, states = random.Random(0), p.closed_classes[0][0], set(range(q.states))
-    for _ in range(costs.SYNCHRONISING_STEPS * q.states):
-        symbols, targets, _ = beliefs.graph(p).exits(x)
-        move = rng.randrange(len(symbols))
-        exits = map(beliefs.graph(q).exits, states)
-        states = {j for own in exits for j in own.targets[own.symbols == symbols[move]].tolist()}
-        if len(states) == 1:
-            return True
-        x = int(targets[move])
-    return False
+    x, length = p.closed_classes[0][0], costs.SYNCHRONISING_STEPS * q.states
+    return len(_after_word(p, BeliefAutomaton(q, 0), x, set(range(q.states)), length)[1]) == 1
+
+
+def _pairs(
+    p: Process, automaton: BeliefAutomaton, states: Mapping[int, Scalar], starts: Iterable[int]
+) -> JointChain:
+    """The chain on P's state and Q's belief, from this law of the first and these of the second."""
+    followers = beliefs.graph(p).exits, cache(automaton.exits)
+    return _explored(followers, [states, dict.fromkeys(starts, ONE)], costs.MOST_CHAIN_MOVES)
+
+
+def _recurrent(
+    p: Process, q: Process, automaton: BeliefAutomaton, length: int
+) -> list[CostedChain]:
+    """For each closed class of P, the chain on which Q's belief ends, whatever it began as.
+
+    Q's likelihood is a mixture of those from its sure beliefs. P emits the random word sooner or
+    later, and each of them that lives on then falls into a closed class of pairs. If there is only
+    one, its mean cost is the rate. An entropy rate is the same for an observer who is told the
+    state once, so it needs only the belief that is sure of the true state.
+    """
+    found = []
+    for x, *_ in p.closed_classes:
+        x, left = _after_word(p, automaton, x, {x} if p == q else set(range(q.states)), length)
+        if not left:
+            raise EndlessError
+        pairs = _pairs(p, automaton, {x: ONE}, left)
+        if len(closed := pairs.classes(closed=True)) != 1 and p != q:
+            raise EndlessError
+        found.append(pairs.chain(closed[0]))
+    return found
+
+
+def _if_finite(p: Process, q: Process, search: Callable[[BeliefAutomaton], Any]) -> Any:
+    """What a search finds, or None if its beliefs are endless.
+
+    Exact beliefs that never repeat soon grow long, so the search is first rehearsed modulo a prime.
+    """
+    most = costs.BELIEFS_PER_STATE * (p.states + q.states)
+    try:
+        if not beliefs.is_unifilar(q):
+            search(BeliefAutomaton(q, most, beliefs.modular(q, q.parameters)))
+        return search(BeliefAutomaton(q, most))
+    except (EndlessError, ZeroDivisionError):
+        return None
+
+
+def after_forgetting(p: Process, q: Process) -> Mixture | None:
+    """C(P, Q) if the beliefs that recur are few, however many come before them.
+
+    The rate must be finite. A short word is tried first, as it keeps exact beliefs short.
+    """
+    for length in (1, costs.FORGETTING_WORD_PER_STATE * q.states):
+        if found := _if_finite(p, q, partial(_recurrent, p, q, length=length)):
+            return list(zip(p.absorption, found))
+    return None
+
+
+def from_start(p: Process, q: Process) -> Mixture | None:
+    """C(P, Q) if all the beliefs that Q's own start leads to are few. The rate must be finite."""
+    start = beliefs.graph(p).start
+    pairs = _if_finite(p, q, lambda automaton: _pairs(p, automaton, start, [automaton.start]))
+    return pairs and pairs.mixture()
 
 
 def from_support(model: Process) -> Process:

@@ -75,7 +75,6 @@ class Method(StrEnum):
     SQUARING = "squaring in doubles"
     OPERATOR_TWICE = "transfer operator at two resolutions"
     WORDS_TWICE = "words at two resolutions"
-    DIFFERENCES = "differences of log rho"
     ROUNDED = "exact coefficients, rounded"
     CUT_SUMS = "infinite sums, cut at two tolerances"
 

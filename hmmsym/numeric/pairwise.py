@@ -19,7 +19,7 @@ from hmmsym.runtime.progress import track
 from hmmsym.typeset import decimals
 
 Answer = TypeVar("Answer")
-Table = list[list[Outcome | None]]  # None is infinity
+RateTable = list[list[Outcome | None]]  # None is infinity
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _in_worker(lifted: bool, work: Callable[..., Answer], *arguments: object) ->
         return work(*arguments)
 
 
-def divergences(models: Sequence[Process], goal: Goal, seed: int, jobs: int | None) -> Table:
+def divergences(models: Sequence[Process], goal: Goal, seed: int, jobs: int | None) -> RateTable:
     """The table with D(i‖j) at [i][j], where None is infinity."""
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
@@ -108,7 +108,7 @@ def divergences(models: Sequence[Process], goal: Goal, seed: int, jobs: int | No
         return [[parcel.opened() if parcel else None for parcel in row] for row in zip(*columns)]
 
 
-def symmetrised(table: Table, goal: Goal) -> Table:
+def symmetrised(table: RateTable, goal: Goal) -> RateTable:
     def mean(a: Outcome | None, b: Outcome | None) -> Outcome | None:
         if a is None or b is None:
             return None

@@ -22,7 +22,7 @@ from hmmsym.algebra.rational import ONE, ZERO, Scalar
 from hmmsym.model.matrices import EdgeEmitting, StateEmitting
 from hmmsym.model.process import Process, Weights, remembered
 from hmmsym.model.supports import JointSupports, Node, mask, members
-from hmmsym.numeric import beliefs, costs
+from hmmsym.numeric import beliefs, costs, joint_chain
 from hmmsym.numeric.finite_chains import CostedChain
 
 Track = tuple[Node, int]
@@ -266,14 +266,14 @@ def _by_recurrent_beliefs(p: Process, q: Process) -> Plan | None:
     """The plan if few beliefs of Q recur, and otherwise None."""
     if _only_contracts(q) and not _after_one_symbol(q):
         return None
-    return [(weight, [chain]) for weight, chain in beliefs.after_forgetting(p, q) or ()] or None
+    return [(weight, [chain]) for weight, chain in joint_chain.after_forgetting(p, q) or ()] or None
 
 
 def _by_all_beliefs(p: Process, q: Process) -> Plan | None:
     """The plan if Q's own start leads to few beliefs, and otherwise None."""
     if _only_contracts(q):
         return None
-    return [(weight, [chain]) for weight, chain in beliefs.from_start(p, q) or ()] or None
+    return [(weight, [chain]) for weight, chain in joint_chain.from_start(p, q) or ()] or None
 
 
 def products(found: Plan) -> list[RandomProduct]:

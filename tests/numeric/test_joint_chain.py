@@ -97,6 +97,13 @@ def test_the_classes_that_the_start_reaches_set_the_growth(start, best):
     assert holds(found, 2 * math.log(math.sqrt(best) + math.sqrt(1 - best)), 1e-15)
 
 
+@pytest.mark.parametrize("alpha, best", [(0.5, 0.5), (2.5, 0.8)])
+def test_either_class_can_be_the_one_that_grows_fastest(alpha, best):
+    model = hs.HMM.from_edges([[[0.5, 0], [0, 0.8]], [[0.5, 0], [0, 0.2]]], [0.5, 0.5])
+    truth = math.log(best**alpha + (1 - best) ** alpha) / (1 - alpha)
+    assert holds(hs.renyi_rate(model, alpha=alpha), truth, 1e-15)
+
+
 def test_the_paths_of_a_hidden_model_do_not_stand_in_for_its_beliefs():
     assert holds(hs.renyi_rate(example("p"), example("q"), 0.5, 10), "0.01627120048", 1e-11)
 

@@ -47,7 +47,7 @@ def over_finite_beliefs(p: Process, q: Process, n: int, digits: int | None) -> A
         limits.FLOAT_WORDS.check(n * len(joint.origins) * costs.counted_word(1, digits) / 20)
     convert = balls.precise if digits else floats
     chances, logs = convert(joint.chances[0]), np.log(balls.precise(joint.chances[1]))
-    law = convert(np.array([*joint.start, *[ZERO] * (len(joint.whole) - len(joint.start))]))
+    law = convert(np.array([joint.start.get(node, ZERO) for node in range(len(joint.whole))]))
     surprises, found = -convert(logs), []
     for length in track(range(1, n + 1), "symbols"):
         flows, law = law[joint.origins] * chances, law * 0

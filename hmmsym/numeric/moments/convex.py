@@ -11,15 +11,15 @@ from flint import arb, fmpq
 from hmmsym.algebra.balls import decimal_places
 from hmmsym.typeset import decimals
 
-Values = Mapping[fmpq, arb]
+EnclosedValues = Mapping[fmpq, arb]
 _ROUNDS = 30
 
 
-def _chord(values: Values, a: fmpq, b: fmpq, at: fmpq) -> arb:
+def _chord(values: EnclosedValues, a: fmpq, b: fmpq, at: fmpq) -> arb:
     return (values[a] * (b - at) + values[b] * (at - a)) / (b - a)
 
 
-def bracket(values: Values, at: fmpq) -> tuple[arb, arb]:
+def bracket(values: EnclosedValues, at: fmpq) -> tuple[arb, arb]:
     """A lower and an upper bound on the function at a point. Either may be infinite."""
     low, high = arb.neg_inf(), arb.pos_inf()
     for a, b in combinations(sorted(values), 2):
@@ -31,7 +31,7 @@ def bracket(values: Values, at: fmpq) -> tuple[arb, arb]:
     return low, high
 
 
-def least(values: Values) -> arb:
+def least(values: EnclosedValues) -> arb:
     """A ball that holds the infimum over 0 < α < 1, from values at three or more such points.
 
     Between two neighbours, any chord that ends outside them is a lower bound, and a line is

@@ -39,7 +39,7 @@ _UNDERFLOWS = 1e-270  # more than all underflows and all uses of TINY can add up
 _UNBOUNDED_GAP = 1000.0  # per unit of weight, for steering only
 
 
-class Arithmetic(Protocol):
+class SuffixArithmetic(Protocol):
     """The operations of the walk, in doubles or in Arb. The last axis runs over suffixes."""
 
     unit: float  # the relative error of an operation, where the numbers do not carry their own
@@ -171,7 +171,7 @@ class SuffixWalk:
     must be a true 0, so doubles are not `usable` for models with tiny entries.
     """
 
-    def __init__(self, p: Process, q: Weights, arithmetic: Arithmetic) -> None:
+    def __init__(self, p: Process, q: Weights, arithmetic: SuffixArithmetic) -> None:
         self.arithmetic, self.is_entropy = arithmetic, p == q
         law = rounding.stationary_law(p)
         source = balls.precise(p.matrices.by_last_state().G)
