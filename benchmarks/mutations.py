@@ -204,6 +204,7 @@ BREAKAGES = {
     ("numeric/joint_chain", "numeric/test_joint_chain"): [
         ("np.where(support, share, ZERO)", "np.full(model.states, ONE / model.states)"),
         ("number[self.origins] == number[self.targets]", "True"),
+        ("not closed or self.whole[members].all()", "True"),
     ],
     ("numeric/moments/growth", "numeric/moments/test_growth"): [
         (".on_states(states))", ")"),

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from itertools import product
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from hmmsym.numeric.beliefs import BeliefAutomaton, EndlessError, Exits
 from hmmsym.numeric.finite_chains import CostedChain
 
 Mixture = list[tuple[Scalar, CostedChain]]  # the rate is Σ weight · (the chain's mean cost)
+Found = TypeVar("Found")
 Follower = Callable[[int], Exits]  # a model's moves from each of its positions
 
 
@@ -198,7 +199,7 @@ def _recurrent(
     return found
 
 
-def _if_finite(p: Process, q: Process, search: Callable[[BeliefAutomaton], Any]) -> Any:
+def _if_finite(p: Process, q: Process, search: Callable[[BeliefAutomaton], Found]) -> Found | None:
     """What a search finds, or None if its beliefs are endless.
 
     Exact beliefs that never repeat soon grow long, so the search is first rehearsed modulo a prime.
@@ -227,7 +228,7 @@ def from_start(p: Process, q: Process) -> Mixture | None:
     """C(P, Q) if all the beliefs that Q's own start leads to are few. The rate must be finite."""
     start = beliefs.graph(p).start
     pairs = _if_finite(p, q, lambda automaton: _pairs(p, automaton, start, [automaton.start]))
-    return pairs and pairs.mixture()
+    return None if pairs is None else pairs.mixture()
 
 
 def from_support(model: Process) -> Process:

@@ -11,7 +11,7 @@ from helpers import example, holds, laws
 
 import hmmsym as hs
 from hmmsym.algebra.precision import working_precision
-from hmmsym.numeric import costs
+from hmmsym.numeric import costs, joint_chain
 from hmmsym.numeric.estimates import fisher
 
 
@@ -102,6 +102,21 @@ def test_either_class_can_be_the_one_that_grows_fastest(alpha, best):
     model = hs.HMM.from_edges([[[0.5, 0], [0, 0.8]], [[0.5, 0], [0, 0.2]]], [0.5, 0.5])
     truth = math.log(best**alpha + (1 - best) ** alpha) / (1 - alpha)
     assert holds(hs.renyi_rate(model, alpha=alpha), truth, 1e-15)
+
+
+def test_a_state_behind_a_symbol_that_q_lacks_is_no_start():
+    zero, two = [[0.25, 0], [0, 1]], [[0, 0.75], [0, 0]]
+    p = hs.HMM.from_edges([zero, two], [1, 0])
+    assert holds(hs.renyi_rate(p, hs.iid([1, 0]), 0.5), math.log(4), 1e-15)
+
+
+def test_a_class_holds_only_its_own_moves_and_is_closed_only_if_q_follows_them_all():
+    """Q's first state leads to the second, and its third lacks the symbol 1."""
+    zero, one = [[0.5, 0, 0], [0, 0.5, 0], [0, 0, 1]], [[0, 0.5, 0], [0, 0.5, 0], [0, 0, 0]]
+    models = hs.HMM.from_edges([[[0.5]], [[0.5]]]), hs.HMM.from_edges([zero, one], [0.5, 0, 0.5])
+    joint = joint_chain.of(tuple(model.process for model in models), (True, True))
+    assert sorted(map(len, joint.classes(closed=False))) == [1, 1, 2]
+    assert list(map(len, joint.classes(closed=True))) == [2]
 
 
 def test_the_paths_of_a_hidden_model_do_not_stand_in_for_its_beliefs():

@@ -71,6 +71,8 @@ def test_a_markov_scorer_is_scored_by_pairs_of_symbols():
     moves = [[0.5, 0.5], [0.1, 0.9]]
     expected = 0.25 * cost([0.25, 0.75], moves[0]) + 0.75 * cost([0.25, 0.75], moves[1])
     assert planned(COIN, hs.markov_chain(moves)) == pytest.approx(expected)
+    hidden, chain = example("p"), hs.markov_chain(moves)
+    assert planned(hidden, chain) == pytest.approx(growth(hidden.process, chain.process))
 
 
 def test_a_hidden_scorer_is_not_taken_for_a_markov_one():
