@@ -71,7 +71,7 @@ def _in_arb(space: Space, source: Array, scorer: Array) -> _Expansion:
 
 
 def _in_doubles(space: Space, source: Array, scorer: Array) -> _Expansion:
-    """The same expansion in doubles, which is about a hundred times quicker."""
+    """The same expansion in doubles, which is far quicker."""
     (box,), grid, moves = space.boxes, space.grid, floats(source)
     nodes = [
         floats(grid.cosines(i))[grid.places(i, slice(None), [1])] for i in range(box.dimension)
