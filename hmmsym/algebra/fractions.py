@@ -16,10 +16,11 @@ from hmmsym.algebra.arrays import Array, each, filled
 from hmmsym.algebra.rational import parts, quotient
 
 Element: TypeAlias = Any  # an fmpz or an fmpz_mpoly
+_FEW_PAIRS = 12
 
 
 def times(array: Array, factor: Element) -> Array:
-    """NumPy would take a bare polynomial for a sequence."""
+    """An array times one element. NumPy would take a bare polynomial for a sequence."""
     return array if factor == 1 else np.asarray(array * filled((1,), factor))
 
 
@@ -52,17 +53,16 @@ class Fractions(NamedTuple):
         return each(lambda top: quotient(top, self.denominator, names), self.numerators)
 
     def reduced(self) -> Fractions:
-        """In lowest terms. The gcd with a few sums is nearly right, and one pass confirms it."""
+        """The same in lowest terms. The gcd with a few entries is tried first."""
         tops, common = self.numerators.ravel(), self.denominator
-        for part in (tops[::2], tops[1::2], tops[:1], tops[-1:]):
-            common = common.gcd(part.sum()) if len(part) else common
-        if common == 1:
-            return self
+        for top in tops[:: len(tops) // 3 + 1].tolist() + tops[-2:].tolist():
+            if (common := common.gcd(top)) == 1:
+                return self
         quotients: list[Any] = []
-        for top in tops:
+        for top in tops.tolist():
             whole, remainder = divmod(top, common)
             if remainder:
-                if (smaller := common.gcd(top)) == 1:
+                if (smaller := common.gcd(remainder)) == 1:
                     return self
                 factor, common, whole = common / smaller, smaller, top / smaller
                 quotients = [earlier * factor for earlier in quotients]
@@ -71,7 +71,7 @@ class Fractions(NamedTuple):
         return Fractions(tops.reshape(self.numerators.shape), self.denominator / common)
 
     def rounded(self, bits: int) -> Fractions:
-        """Numbers only: to the nearest multiples of 2^−bits below."""
+        """A matrix of numbers, rounded down to multiples of 2^−bits."""
         unit = fmpz(1) << bits
         return Fractions(self.numerators * unit // self.denominator, unit)
 
@@ -85,7 +85,7 @@ def _summed(blocks: Sequence[Array], denominator: Element) -> Fractions:
 
 
 def total(terms: Sequence[Fractions]) -> Fractions:
-    """The sum of one or more."""
+    """The sum of one or more matrices."""
     if len(terms) == 1:
         return terms[0]
     common = lcm(term.denominator for term in terms)
@@ -95,7 +95,14 @@ def total(terms: Sequence[Fractions]) -> Fractions:
 def total_of_products(
     pairs: Sequence[tuple[Fractions, Fractions]], product: Callable[[Array, Array], Array]
 ) -> Fractions:
-    """Σ product(a, b) over one or more pairs. Only b is rescaled, so let it be the smaller."""
+    """Σ product(a, b) over one or more pairs. Only b is rescaled, so let it be the smaller.
+
+    A long sum is taken a few pairs at a time. If the denominators grow from pair to pair, that is
+    Horner's rule, and no b is multiplied by a long number.
+    """
+    if len(pairs) > _FEW_PAIRS:
+        runs = (pairs[i : i + _FEW_PAIRS] for i in range(0, len(pairs), _FEW_PAIRS))
+        return reduce(lambda a, b: total([a, b]), (total_of_products(run, product) for run in runs))
     bottoms = [a.denominator * b.denominator for a, b in pairs]
     common = lcm(bottoms)
     blocks = [

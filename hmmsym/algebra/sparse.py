@@ -5,10 +5,12 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from operator import mul
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from flint import fmpq, fmpq_mat
 
 from hmmsym.algebra import chains
 from hmmsym.algebra.rational import ONE, ZERO, Scalar
+from hmmsym.runtime import limits
 
 Unknown = TypeVar("Unknown", bound=Hashable)
 Solver = Callable[[Sequence[Scalar]], dict[Unknown, Scalar]]  # from a right side to the solution
@@ -67,9 +69,13 @@ class _Elimination(Generic[Unknown]):
         return solution
 
 
-def _dense_solver(rows: Sequence[Mapping[Unknown, Any]]) -> Solver[Unknown]:
-    place = {unknown: j for j, unknown in enumerate(dict.fromkeys(u for row in rows for u in row))}
-    matrix = fmpq_mat(len(rows), len(rows))
+def _places(rows: Sequence[Mapping[Unknown, Any]]) -> dict[Unknown, int]:
+    return {unknown: j for j, unknown in enumerate(dict.fromkeys(u for row in rows for u in row))}
+
+
+def _exact_solver(rows: Sequence[Mapping[Unknown, Any]]) -> Solver[Unknown]:
+    """By FLINT's p-adic lifting."""
+    place, matrix = _places(rows), fmpq_mat(len(rows), len(rows))
     for i, row in enumerate(rows):
         for unknown, value in row.items():
             matrix[i, place[unknown]] = value
@@ -83,17 +89,44 @@ def _dense_solver(rows: Sequence[Mapping[Unknown, Any]]) -> Solver[Unknown]:
     return solve
 
 
-def solver(rows: Sequence[Mapping[Unknown, Scalar]]) -> Solver[Unknown]:
+def _rounding_solver(rows: Sequence[Mapping[Unknown, Any]], bits: int) -> Solver[Unknown]:
+    """By an inverse in doubles, whose solution is corrected until it is right to 2^−bits."""
+    limits.ROUNDED_UNKNOWNS.check(len(rows))
+    place, matrix = _places(rows), np.zeros((len(rows), len(rows)))
+    for i, row in enumerate(rows):
+        matrix[i, [place[unknown] for unknown in row]] = list(map(float, row.values()))
+    try:
+        inverse = np.linalg.inv(matrix)
+    except np.linalg.LinAlgError:
+        raise ZeroDivisionError("the system is singular") from None
+
+    def solve(right: Sequence[Any]) -> dict[Unknown, Scalar]:
+        solution, size = dict.fromkeys(place, ZERO), math.inf
+        while size > 2.0**-bits:
+            reached = (sum((value * solution[u] for u, value in row.items()), ZERO) for row in rows)
+            change = inverse @ [float(a - b) for a, b in zip(right, reached)]
+            if not abs(change).max() < size / 2:
+                raise ZeroDivisionError("the system is too nearly singular for doubles")
+            for unknown, value in zip(place, change.tolist()):
+                solution[unknown] += fmpq(*value.as_integer_ratio())
+            size = abs(change).max()
+        return solution
+
+    return solve
+
+
+def solver(rows: Sequence[Mapping[Unknown, Scalar]], bits: int | None = None) -> Solver[Unknown]:
     """A solver of the square system Σ row[u]·u = right side, or ZeroDivisionError if singular.
 
-    Rows that stay sparse are eliminated here. Numbers that fill in go to FLINT's p-adic solver.
+    Rows that stay sparse are eliminated here. Numbers that fill in go to a dense solver, which is
+    exact unless it is told how many `bits` after the point are enough.
     """
     numbers = all(isinstance(value, fmpq) for row in rows for value in row.values())
+    filling = 0 if bits else len(rows) ** 2 / _ENTRIES_PER_STEP
     try:
-        steps = 4 * len(rows) + len(rows) ** 2 / _ENTRIES_PER_STEP if numbers else math.inf
-        return _Elimination(rows, steps).solve
+        return _Elimination(rows, 4 * len(rows) + filling if numbers else math.inf).solve
     except _FillsInError:
-        return _dense_solver(rows)
+        return _rounding_solver(rows, bits) if bits else _exact_solver(rows)
 
 
 Feeds = Mapping[Unknown, Sequence[tuple[Unknown, Scalar]]]
@@ -135,10 +168,11 @@ class Flow(Generic[Unknown]):
     """The equations u = source[u] + Σ weight·v, where `feeds[v]` lists the pairs (u, weight).
 
     They are solved one strongly connected part at a time, so a flow with no cycle is one sweep.
+    `bits` are as in `solver`.
     """
 
-    def __init__(self, feeds: Feeds[Unknown]) -> None:
-        self._feeds = feeds
+    def __init__(self, feeds: Feeds[Unknown], bits: int | None = None) -> None:
+        self._feeds, self._bits = feeds, bits
         parts = chains.components(feeds, lambda v: [u for u, _ in feeds.get(v, ())])
         self._parts = parts[::-1]
         self._cycles: dict[Unknown, Solver[Unknown]] = {}
@@ -147,7 +181,7 @@ class Flow(Generic[Unknown]):
         self, part: list[Unknown], values: dict[Unknown, Scalar]
     ) -> dict[Unknown, Scalar]:
         if part[0] not in self._cycles:
-            self._cycles[part[0]] = solver(balance_rows(part, self._feeds))
+            self._cycles[part[0]] = solver(balance_rows(part, self._feeds), self._bits)
         return self._cycles[part[0]]([values.get(member, ZERO) for member in part])
 
     def solve(self, sources: Mapping[Unknown, Scalar]) -> dict[Unknown, Scalar]:

@@ -20,9 +20,9 @@ from hmmsym.runtime.errors import HmmsymError
 from hmmsym.runtime.wording import option
 from hmmsym.series import hypotheses
 from hmmsym.series.coefficients import Expansion
-from hmmsym.series.exploration import InfiniteSumError
 from hmmsym.series.hypotheses import NoForgettingError
 from hmmsym.series.point import Point
+from hmmsym.series.skeleton.exploration import InfiniteSumError
 from hmmsym.typeset import exact
 from hmmsym.typeset.document import Prose
 from hmmsym.typeset.tree import Relation

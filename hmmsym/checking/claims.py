@@ -27,7 +27,7 @@ from hmmsym.results.truncated import Tail
 from hmmsym.runtime.errors import HypothesisError, InputError, Note
 from hmmsym.runtime.wording import either
 from hmmsym.series.coefficients import Expansion
-from hmmsym.series.exploration import InfiniteSumError
+from hmmsym.series.skeleton.exploration import InfiniteSumError
 from hmmsym.typeset import decimals, exact, text
 from hmmsym.typeset import tree as t
 

@@ -11,16 +11,15 @@ from typing import Any
 
 from flint import fmpq
 
-from hmmsym.algebra import taylor
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import Scalar, substitute
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
+from hmmsym.numeric import reference
 from hmmsym.results.checks import Trial
-from hmmsym.series import enumeration, settling
+from hmmsym.series import enumeration, finite_memory, settling
 from hmmsym.series.point import Point
 from hmmsym.series.settling import Proof
-from hmmsym.typeset.decimals import magnitude
 
 _STEPS = 30, 45  # the variable is tried at about 10 to the minus these
 _WORDS = 1100  # that a verification enumerates, or a quarter as many for each symbolic parameter
@@ -31,16 +30,6 @@ def generic_values(quantity: Quantity, variable: str) -> dict[str, Scalar]:
     """Arbitrary small numbers for the other parameters."""
     others = [name for name in quantity.parameters if name != variable]
     return {name: fmpq(1009 + 331 * i**2 % 1013, 7919) for i, name in enumerate(others)}
-
-
-def extremity(quantity: Quantity, variable: str) -> int:
-    """The decades between 1 and the most extreme low coefficient of a numeric family's entries.
-
-    The range in which a series is accurate shrinks with it.
-    """
-    entries = (value for model in quantity.processes for value in model.values())
-    terms = (c for value in entries for c in taylor.expand(value, variable, 1))
-    return max(abs(magnitude(c)) for c in terms if isinstance(c, fmpq) and c)
 
 
 def _real(mp: Any, value: Any) -> Any:
@@ -80,7 +69,7 @@ def remainder_order(
     import mpmath
 
     others = generic_values(quantity, variable)
-    offset = 4 * extremity(quantity.substituted(others), variable)
+    offset = 4 * reference.extremity(quantity.substituted(others), variable)
     mp = mpmath.mp.clone()
     mp.dps = (_STEPS[1] + offset) * (len(series) + 1) + 60
 
@@ -132,7 +121,7 @@ def at_length(
 def of_series(
     quantity: Quantity, variable: str, series: Sequence[LogLinear], n: int | None
 ) -> list[Trial]:
-    """At the orders that have settled by a length whose words are few. There may be none."""
+    """The trials of the orders that have settled at a length whose words are few, if any have."""
     longest = settling.longest_words(quantity, _WORDS / 4 ** (len(quantity.parameters) - 1))
     starts_stationary = all(source.starts_stationary for source in quantity.sources)
     if n is not None and (n <= longest or not starts_stationary):
@@ -145,6 +134,12 @@ def of_series(
     if settling.proof(steady, variable) is not Proof.FIXED_POINT:
         lengths = [settling.horizon(steady, variable, k) for k in range(top + 1)]
         longest = max(longest, lengths[0])
+    elif all(finite_memory.settled_length(term, variable, 0) for term in steady):
+        # One symbol more than the engine takes, so that its claim to have settled is tested too.
+        lengths = [
+            1 + max(finite_memory.settled_length(term, variable, k) or 0 for term in steady)
+            for k in range(top + 1)
+        ]
     else:
         firsts = settling.by_fixed_point(steady, variable, min(top, longest // 2), 2 * longest)
         lengths = [max(found) for found in firsts if found]

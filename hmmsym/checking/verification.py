@@ -2,9 +2,14 @@
 
 import random
 from dataclasses import replace
+from itertools import takewhile
 from typing import TypeVar
 
+from flint import arb
+
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.precision import working_precision
+from hmmsym.algebra.rational import ONE, ZERO, parameter
 from hmmsym.answers.formulas import ClosedForm
 from hmmsym.answers.path import answer
 from hmmsym.answers.series_types import DecimalSeries, Series
@@ -16,27 +21,64 @@ from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import reference
 from hmmsym.question.statistics import Expectation
 from hmmsym.results.checks import Trial, Verification
+from hmmsym.results.rates import Rate
 from hmmsym.runtime.errors import HypothesisError, InputError
+from hmmsym.runtime.wording import option
 from hmmsym.series import settling
 from hmmsym.series.settling import Proof
 
+_RATE_SECONDS = 1.0  # for each certified rate
+_SHARP = 0.05  # the relative error in a coefficient that must show, for it to count as checked
+_BITS = 2000
 Verifiable = TypeVar("Verifiable", bound=Series | DecimalSeries | ClosedForm)
 
 
-def _by_rates(quantity: Quantity, variable: str, terms: list[LogLinear]) -> list[Trial]:
-    """Against certified rates at two tiny values, for orders to which no short D_N has settled."""
-    others = trials.generic_values(quantity, variable)
-    numeric = quantity.substituted(others)
-    coefficients = [term.substitute(others) for term in terms]
-    decades = 3 + trials.extremity(numeric, variable)
-    if (found := reference.remainders(numeric, variable, coefficients, decades)) is None:
+def _by_rates(
+    quantity: Quantity, variable: str, series: list[tuple[arb, arb]], at: str = ""
+) -> list[Trial]:
+    """The trial against certified rates near the point, unless they are sharp at no order."""
+    agrees, allowance, (far, near) = reference.judged(quantity, variable, series, _RATE_SECONDS)
+    sizes = [arb(1).max(abs(a) + abs(b)) for a, b in series]
+    seen = list(takewhile(lambda k: allowance[k] < _SHARP * sizes[k], range(len(series))))
+    span = f"from {variable} = 1e-{far} to 1e-{near}{at}, the remainder"
+    if not agrees:
+        return [Trial("certified rates", False, len(series) - 1, f"{span} does not shrink")]
+    if not seen:
         return []
-    passed, order = found
+    shown = f"an error of {float(allowance[seen[-1]]):.0e} in coefficient {seen[-1]} would show"
+    return [Trial("certified rates", True, seen[-1], f"{span} shrinks as it must, and {shown}")]
+
+
+def _exact_by_rates(quantity: Quantity, variable: str, terms: list[LogLinear]) -> list[Trial]:
+    """That trial for exact coefficients, at arbitrary values of any other parameters."""
+    others, series = trials.generic_values(quantity, variable), []
+    for term in terms:
+        value = term.substitute(others)
+        weight = next((w for a, w in value.logs if a == parameter(variable)), ZERO)
+        plain = value.substitute({variable: ONE})
+        series.append((plain.ball(_BITS), LogLinear(weight).ball(_BITS)))
     at = "".join(f", {name} = {value}" for name, value in others.items())
-    behaviour = "shrinks as it must" if passed else "does not shrink"
-    span = f"from {variable} = 1e-{decades} to 1e-{decades + 3}{at}"
-    detail = f"{span}, the remainder past order {order} {behaviour}"
-    return [Trial("certified rates", passed, order, detail)]
+    return _by_rates(quantity.substituted(others), variable, series, at)
+
+
+def _of_decimals(series: DecimalSeries) -> list[Trial]:
+    """The decimals as they are printed, against certified rates."""
+    subject, point = series.question.subject, series.point
+    if series.question.form.n is not None:
+        raise InputError(f"these decimals are exact values: verify without {option('digits')}")
+
+    def in_nats(number: Rate, k: int) -> arb:
+        assert number.digits is not None
+        return number.digits.ball / subject.unit.ball(arb(point.side**k))
+
+    with working_precision((series.question.form.digits or 0) + 20):
+        balls = [
+            (in_nats(c, k), arb(0))
+            if isinstance(c, Rate)
+            else (in_nats(c.constant, k), in_nats(c.logarithm, k))
+            for k, c in enumerate(series)
+        ]
+    return _by_rates(point.centred(subject.quantity), point.variable, balls)
 
 
 def _of_series(series: Series) -> list[Trial]:
@@ -51,12 +93,10 @@ def _of_series(series: Series) -> list[Trial]:
         and settling.proof(quantity, variable) is Proof.FIXED_POINT
     ):
         found += [
-            trial for trial in _by_rates(quantity, variable, terms) if trial.through_order > reach
+            trial
+            for trial in _exact_by_rates(quantity, variable, terms)
+            if trial.through_order > reach
         ]
-    if not found:
-        raise HypothesisError(
-            "no D_N settles to this series, and no certified rate is sharp enough to check it"
-        )
     return found
 
 
@@ -92,15 +132,16 @@ def _of_formula(formula: ClosedForm) -> list[Trial]:
 
 
 def verify(result: Series | DecimalSeries | ClosedForm) -> Verification:
-    """Check an exact series or a closed form against the definition.
+    """Check a series or a closed form against the definition.
 
     One check enumerates the words of a D_N that has settled, exactly. Another evaluates that D_N in
     mpmath, where the remainder must shrink like the next power of the variable. Orders that no
     short D_N reaches are held against certified rates at tiny values, if the models have zeros.
+    A decimal series is held against those rates alone.
 
     Parameters
     ----------
-    result : Series or ClosedForm
+    result : Series, DecimalSeries or ClosedForm
 
     Returns
     -------
@@ -117,13 +158,18 @@ def verify(result: Series | DecimalSeries | ClosedForm) -> Verification:
     >>> bool(hs.verify(hs.entropy_series(hs.binary_symmetric(), 3)))
     True
     """
-    if not isinstance(result, Series | ClosedForm):
-        raise InputError(
-            f"verify takes an exact series or a closed form, not {type(result).__name__}"
-        )
+    if not isinstance(result, Series | DecimalSeries | ClosedForm):
+        raise InputError(f"verify takes a series or a closed form, not {type(result).__name__}")
     if not isinstance(result.question.statistic, Expectation):
         raise HypothesisError(f"there is no way to verify the {result.question.statistic.noun}")
-    found = _of_series(result) if isinstance(result, Series) else _of_formula(result)
+    if isinstance(result, ClosedForm):
+        found = _of_formula(result)
+    else:
+        found = _of_series(result) if isinstance(result, Series) else _of_decimals(result)
+    if not found:
+        raise HypothesisError(
+            "no D_N settles to this series, and no certified rate is sharp enough to check it"
+        )
     return Verification(result.question, result.order, found)
 
 

@@ -322,3 +322,12 @@ LEAST_ARB_SPENT = 0.1  # of a budget, after which a walk in Arb forecasts for it
 CUT_RUN_SHARE = 0.2  # of the time spent on a walk, that its last run is taken to have cost
 ARB_NATS_PER_NAT = 2  # of accuracy that a walk in Arb gains at least, for each nat of cost
 SOON = 0.25  # of a quick budget: a search that should end in this runs to its end at once
+
+CUT_NODE = 1e-3  # seconds for one node of a cut skeleton, in all the cuts that hold it
+
+# Holding a series against certified rates.
+JUDGE_SECONDS = 0.1  # for each rate, before a decimal series is printed
+JUDGED_DECADES = 4  # by which the first term past the series falls from one point to the next
+FEWEST_JUDGED_POINTS, JUDGED_POINTS = 3, 6
+JUDGED_ERRORS = 3  # times its own errors, by which a series may miss
+LEVEL_QUOTIENT = 0.8  # of its value at the point before, above which a quotient has not fallen

@@ -76,7 +76,7 @@ class Method(StrEnum):
     OPERATOR_TWICE = "transfer operator at two resolutions"
     WORDS_TWICE = "words at two resolutions"
     ROUNDED = "exact coefficients, rounded"
-    CUT_SUMS = "infinite sums, cut at two tolerances"
+    CUT_SUMS = "infinite sums, cut at several tolerances"
 
 
 @dataclass(frozen=True)

@@ -158,6 +158,12 @@ def rate(
         return next(outcome for rule in _RULES if (outcome := rule(job)) is not None)
 
 
+def certified(quantity: Quantity, goal: Goal) -> arb:
+    """The best certified ball that the budget buys, however wide. It is never a sample."""
+    with working_precision(goal.places):
+        return _Job(quantity, goal, None, 0, {}).certification.finished().ball
+
+
 def shared_entropy(p: Process, goal: Goal) -> Outcome:
     """A certified entropy for use in many divergences, or UNKNOWN if they are best sampled."""
     job = _Job(Quantity.entropy(p), goal, None, 0, {})

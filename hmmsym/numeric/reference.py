@@ -1,18 +1,22 @@
-"""Holding a series against the quantity itself."""
+"""Holding a series against the quantity itself: at a point, and near its point of expansion."""
 
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from flint import arb, fmpq
 
+from hmmsym.algebra import taylor
 from hmmsym.algebra.balls import decimal_places
-from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_precision
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import costs, rates
 from hmmsym.numeric.estimates import conditional
-from hmmsym.numeric.outcome import Certainty, Goal, Outcome
-from hmmsym.runtime.errors import HypothesisError, LimitError
+from hmmsym.numeric.outcome import UNKNOWN, Goal, Outcome
+from hmmsym.runtime.errors import HmmsymError, HypothesisError
+from hmmsym.typeset.decimals import magnitude
 
 _FAR_NEARER = 4  # times, for a candidate to displace an earlier one
 
@@ -54,37 +58,83 @@ def nearest(
         goal = goal.finer(goal.places)
 
 
-def remainders(
-    quantity: Quantity, variable: str, series: Sequence[LogLinear], decades: int
-) -> tuple[bool, int] | None:
-    """Whether a series' remainder shrinks as it must, and through which order that was decided.
+class Judgement(NamedTuple):
+    """What certified rates near its point say of a series.
 
-    The variable is 10^−decades, and then a thousandth of that. Past order k, the remainder over ε^k
-    must fall by far, as it cannot if a coefficient up to k is wrong. k is the highest order at
-    which quick certified rates are sharp enough to tell. None means that they are at no order.
+    `allowance[j]` is the least error in coefficient j that they cannot rule out. If the series does
+    not agree with them, it is the error in coefficient j that would account for that.
     """
-    scales = decades, decades + 3
-    points = [fmpq(1, 10) ** scale for scale in scales]
-    truths = []
+
+    agrees: bool
+    allowance: list[arb]
+    decades: tuple[int, int]  # the variable was from 10 to the minus one of these to the other
+
+
+def _first_decade(quantity: Quantity, variable: str, sizes: Sequence[arb]) -> int:
+    """About where a series starts to hold: its radius, by its growth and by the models' entries."""
+    growth = max((-decimal_places(size) / k for k, size in enumerate(sizes) if k), default=0)
+    return math.ceil(max(growth, extremity(quantity, variable), 0))
+
+
+def extremity(quantity: Quantity, variable: str) -> int:
+    """The decades between 1 and the most extreme low coefficient of a numeric family's entries."""
+    entries = (value for model in quantity.processes for value in model.values())
+    terms = (c for value in entries for c in taylor.expand(value, variable, 1))
+    return max(abs(magnitude(c)) for c in terms if isinstance(c, fmpq) and c)
+
+
+def _certified_at(quantity: Quantity, variable: str, x: fmpq, goal: Goal) -> arb:
+    """The rate there, or UNKNOWN if the models are not valid or no certificate is within reach."""
+    with suppress(HmmsymError, ZeroDivisionError):
+        there = quantity.substituted({variable: x})
+        valid = all(fmpq(value) >= 0 for p in there.processes for value in p.values())  # type: ignore[arg-type]
+        if valid and not there.infinite():
+            return rates.certified(there, goal)
+    return UNKNOWN
+
+
+def judged(
+    quantity: Quantity, variable: str, series: Sequence[tuple[arb, arb]], seconds: float
+) -> Judgement:
+    """Hold the balls a_k and b_k of Σ (a_k + b_k·log ε)·ε^k against certified rates at small ε.
+
+    If the series is right to order k, its remainder over ε^k falls as ε does. If a coefficient is
+    wrong, that quotient levels off or grows. So ε is lowered until the quotient is lost in the
+    errors, or has been seen to fall. Nothing here shares a recursion with any engine for series.
+    """
     order = len(series) - 1
-    for point, scale in zip(points, scales):
-        goal = Goal(scale * (order + 1) + 2, quick=2 * costs.QUICK_SECONDS)
-        try:
-            truth = value(quantity.substituted({variable: point}), None, goal)
-        except (HypothesisError, LimitError):
-            return None
-        if truth.certainty is Certainty.ESTIMATE:
-            return None
-        truths.append(truth.ball)
-        order = int(min(order, (decimal_places(truth.ball.rad()) - 1) / scale - 1 + 1e-9))
-    if order < 0:
-        return None
-    with working_precision((decades + 3) * (order + 2) + 10) as bits:
+    stride = math.ceil(costs.JUDGED_DECADES / (order + 1))
+    first = _first_decade(quantity, variable, [abs(a) + abs(b) for a, b in series]) + stride
+    agrees, allowance, earlier = True, [arb.pos_inf()] * len(series), arb.pos_inf()
+    for count, decade in enumerate(range(first, first + stride * costs.JUDGED_POINTS, stride), 1):
+        x, places = fmpq(1, 10) ** decade, decade * (order + 1) + 2
+        with working_precision(places + 10):
+            total = sum(((a + b * arb(x).log()) * x**k for k, (a, b) in enumerate(series)), arb(0))
+            places = int(min(places, decimal_places(total.rad()) + 1))
+            truth = _certified_at(quantity, variable, x, Goal(max(places, 1), quick=seconds))
+            residual = abs(truth - total.mid() + arb(0, costs.JUDGED_ERRORS * total.rad()))
+            if not residual.is_finite():
+                break
+            bounds = [residual.upper() / x**k for k in range(order + 1)]
+            if residual.lower() / x**order > costs.LEVEL_QUOTIENT * earlier:
+                agrees, allowance = False, bounds
+            elif agrees or bounds[-1] < costs.LEVEL_QUOTIENT * earlier:
+                agrees, allowance = True, list(map(arb.min, allowance, bounds))
+            earlier = bounds[-1]
+        if not residual > 0 or (agrees and count >= costs.FEWEST_JUDGED_POINTS):
+            break
+    return Judgement(agrees, allowance, (first, decade))
 
-        def scaled_remainder(truth: arb, x: fmpq) -> arb:
-            coefficients = (c.substitute({variable: x}).ball(bits) for c in series[: order + 1])
-            partial_sum = sum(c * x**k for k, c in enumerate(coefficients))
-            return abs(truth - partial_sum) / x**order
 
-        far, near = map(scaled_remainder, truths, points)
-        return bool(near.lower() <= far.upper() / 50), order
+def held(
+    quantity: Quantity, variable: str, estimates: list[tuple[Outcome, Outcome]]
+) -> list[tuple[Outcome, Outcome]]:
+    """Estimates of a_k and b_k, with errors that cover any disagreement with certified rates."""
+    balls = [(a.ball, b.ball) for a, b in estimates]
+    judgement = judged(quantity, variable, balls, costs.JUDGE_SECONDS)
+    if judgement.agrees:
+        return estimates
+    return [
+        (replace(a, ball=a.ball + arb(0, 2 * allowed.upper())), b)
+        for (a, b), allowed in zip(estimates, judgement.allowance)
+    ]

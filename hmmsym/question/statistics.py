@@ -6,6 +6,7 @@ A statistic has a method for each form that it can take: `number`, `series`, `es
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, ClassVar, NamedTuple, NoReturn
 
 from flint import arb, fmpq
@@ -13,7 +14,7 @@ from flint import arb, fmpq
 from hmmsym.algebra.precision import working_precision
 from hmmsym.model.parameters import require_numbers
 from hmmsym.model.quantity import Infinite, Quantity
-from hmmsym.numeric import closed_forms, rates, reference
+from hmmsym.numeric import closed_forms, costs, rates, reference
 from hmmsym.numeric.estimates import interior, sampling, variance
 from hmmsym.numeric.moments import likelihood, renyi
 from hmmsym.numeric.outcome import Goal, Method, Outcome
@@ -25,8 +26,8 @@ from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.runtime.wording import option
 from hmmsym.series import enumeration, expansion, hypotheses, infinite_sums
 from hmmsym.series.coefficients import Expansion
-from hmmsym.series.exploration import InfiniteSumError
 from hmmsym.series.hypotheses import NoForgettingError
+from hmmsym.series.skeleton.exploration import InfiniteSumError
 from hmmsym.typeset import exact
 from hmmsym.typeset.tree import Literal
 
@@ -118,19 +119,22 @@ class Expectation(Statistic):
     def estimated_series(
         self, quantity: Quantity, variable: str, form: AsSeries, goal: Goal
     ) -> Estimates:
-        """By the operator where no entry vanishes, and otherwise by cutting the infinite sums."""
+        """By the operator where no entry vanishes, and otherwise by cutting the infinite sums.
+
+        Either way they are then held against certified rates.
+        """
         quantity.require_finite()
         if form.method == "operator" or hypotheses.keeps_support(quantity, variable):
             zero = Outcome.estimated(arb(0), Method.OPERATOR_TWICE)
-            return [(a, zero) for a in interior.series(quantity, variable, form.order, goal)]
+            found = [(a, zero) for a in interior.series(quantity, variable, form.order, goal)]
+        else:
+            nodes = int(min(goal.seconds, costs.PATIENT_SECONDS) / costs.CUT_NODE)
+            with working_precision(goal.places):
+                balls = infinite_sums.series(quantity, variable, form.order, goal.tolerance, nodes)
+            cut = partial(Outcome.estimated, method=Method.CUT_SUMS)
+            found = [(cut(a), cut(b)) for a, b in balls]
         with working_precision(goal.places):
-            balls = infinite_sums.series(
-                quantity, variable, form.order, goal.tolerance, goal.seconds
-            )
-        return [
-            (Outcome.estimated(a, Method.CUT_SUMS), Outcome.estimated(b, Method.CUT_SUMS))
-            for a, b in balls
-        ]
+            return reference.held(quantity, variable, found)
 
     def finite(self, sites: Sequence[Quantity]) -> enumeration.OnWords:
         return enumeration.finite(sites)

@@ -11,16 +11,18 @@ from hmmsym.algebra.rational import ZERO, Scalar
 
 @dataclass(frozen=True)
 class Expansion:
+    """The exact coefficients of a series about 0, from above."""
+
     plain: list[LogLinear]  # a_k
     logs: list[Scalar]  # b_k
     facts: list[Scalar]  # symbolic values that are positive wherever the models are valid
-    logarithmic: bool  # whether higher orders may hold log ε
+    logarithmic: bool  # whether the remainder may hold log ε
     forgets: bool = True  # whether the skeleton's hypotheses hold, which a closed form needs not
 
 
 @dataclass
 class Tally:
-    """rational(ε) + singular(ε)·log ε + Σ_c leads[c](ε)·log c, each a series up to `order`."""
+    """A running sum rational(ε) + singular(ε)·log ε + Σ_c leads[c](ε)·log c, to an order."""
 
     order: int
     rational: Weights = field(default_factory=Weights)
@@ -48,8 +50,8 @@ class Tally:
         self.logarithmic |= other.logarithmic
 
     def coefficients(self, facts: list[Scalar]) -> Expansion:
-        """The leads are probabilities to lowest order, so they join the facts."""
+        """The sum by orders. Its leads are probabilities to lowest order, so they join the facts."""
         orders = range(self.order + 1)
         plain = LogLinear.several([self.rational.get(k, ZERO) for k in orders], self.leads.items())
         logs = [self.singular.get(k, ZERO) for k in orders]
-        return Expansion(plain, logs, [*facts, *self.leads], self.logarithmic or any(logs))
+        return Expansion(plain, logs, [*facts, *self.leads], self.logarithmic)

@@ -1,6 +1,7 @@
 """The expansion of a quantity's rate, or of its value at N symbols, in ε^k and ε^k·log ε."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -12,14 +13,20 @@ from hmmsym.algebra.rational import ONE, ZERO
 from hmmsym.model import reduction, supports
 from hmmsym.model.parameters import parameters
 from hmmsym.model.quantity import Quantity, Term
+from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError, LimitError
 from hmmsym.runtime.progress import track
-from hmmsym.series import enumeration, hypotheses, leading, masses, pricing
+from hmmsym.series import enumeration, finite_memory, hypotheses
 from hmmsym.series.coefficients import Expansion, Tally
-from hmmsym.series.exploration import InfiniteSumError
-from hmmsym.series.leading import NEVER, Scorer, Source
-from hmmsym.series.moments import Recursion
-from hmmsym.series.skeleton import Belief, Placement, Roots, Skeleton
+from hmmsym.series.skeleton import leading, masses, pricing
+from hmmsym.series.skeleton.exploration import InfiniteSumError
+from hmmsym.series.skeleton.leading import NEVER, Scorer, Source
+from hmmsym.series.skeleton.masses import Masses
+from hmmsym.series.skeleton.moments import Moments, Recursion
+from hmmsym.series.skeleton.nodes import Belief, LeadingFilter, Skeleton
+
+_FEW_MOMENTS = 30  # of a belief, below which no other route is looked for
+_MOMENT_PAIRS_PER_WORD = 100  # entries of a table that cost as much as one enumerated word
 
 
 def _other_parameters(term: Term, variable: str) -> tuple[str, ...]:
@@ -27,41 +34,37 @@ def _other_parameters(term: Term, variable: str) -> tuple[str, ...]:
 
 
 def _horizon(term: Term, order: int) -> float:
-    """In an entropy, an entry past the order is that unlikely to be the true state, and is dropped.
+    """The power of ε past which an entry of the belief is dropped.
 
-    In a cross entropy P may find likely what Q does not, so every entry is kept.
+    In an entropy that is the order, as the true state is then too unlikely to be that one. In a
+    cross entropy P may find likely what Q does not, so every entry is kept.
     """
     return order if term.is_entropy else NEVER
 
 
-def recurrent_skeleton(
-    term: Term,
-    variable: str,
-    order: int,
-    placement: Callable[[Source, Roots], Placement] | None = None,
-) -> Skeleton:
-    """The skeleton of a rate, under the hypotheses of `hypotheses`."""
+def recurrent_filter(term: Term, variable: str, order: int) -> LeadingFilter:
+    """Q's filter to lowest order, from the beliefs that recur. Q must forget its past."""
     _, p, q = term
-    source, scorer = (
-        Source(p.G, variable, order),
-        Scorer(leading.belief_matrices(q, variable), variable),
-    )
+    source = Source(p.G, variable, order)
+    scorer = Scorer(leading.belief_matrices(q, variable), variable)
     roots = hypotheses.recurrent_roots(p, q, source, scorer, variable)
-    return Skeleton(
-        source, scorer, roots, _horizon(term, order), placement and placement(source, roots)
-    )
+    return LeadingFilter(source, scorer, roots, _horizon(term, order))
 
 
-def log_likelihood(
-    term: Term,
-    skeleton: Skeleton,
-    variable: str,
-    tidy: Callable[[Fractions], Fractions] = Fractions.reduced,
-) -> Tally:
-    """E_P log Q per symbol, which is minus the cross-entropy rate."""
-    recursion = Recursion(skeleton, _other_parameters(term, variable), tidy)
+def recurrent_skeleton(term: Term, variable: str, order: int) -> Skeleton:
+    """The skeleton of a rate, under all three `hypotheses`."""
+    return Skeleton(recurrent_filter(term, variable, order))
+
+
+def _masses(term: Term, skeleton: Skeleton, variable: str, bits: int | None = None) -> Masses:
     law = [taylor.expand(value, variable, skeleton.source.order) for value in term.source.long_run]
-    tally = recursion.stationary(masses.stationary(skeleton, law))
+    return masses.stationary(skeleton, law, bits)
+
+
+def log_likelihood(term: Term, skeleton: Skeleton, variable: str, bits: int | None = None) -> Tally:
+    """E_P log Q per symbol, which is minus the cross-entropy rate: exactly, or to so many bits."""
+    recursion = Recursion(skeleton, _other_parameters(term, variable), bits)
+    tally = recursion.stationary(_masses(term, skeleton, variable, bits))
     tally.logarithmic = _may_vanish(term, variable, filled((term.scorer.states,), ONE))
     return tally
 
@@ -76,7 +79,7 @@ def _may_vanish(term: Term, variable: str, start: Array) -> bool:
 
 
 def _skeleton_or_refusal(term: Term, variable: str, order: int) -> Skeleton:
-    """If the skeleton is infinite, the refusal names the first order at which it is."""
+    """The skeleton; or if it is infinite, a refusal that names the first order at which it is."""
     try:
         return recurrent_skeleton(term, variable, order)
     except InfiniteSumError:
@@ -94,35 +97,79 @@ def _is_infinite(term: Term, variable: str, order: int) -> bool:
     return False
 
 
-def _rate(quantity: Quantity, variable: str, order: int) -> Tally:
-    tally = Tally(order)
-    skeletons = [_skeleton_or_refusal(term, variable, order) for term in quantity]
-    for term, skeleton in zip(quantity, skeletons):
-        tally.add(log_likelihood(term, skeleton, variable), -term.sign)
+def _by_few_words(term: Term, variable: str, order: int) -> Tally | None:
+    """The term's D_N, where that has settled at a length whose words cost less than moments do."""
+    _, p, q = term
+    moments = math.comb(q.states - 1 + order, order)
+    if moments < _FEW_MOMENTS or (n := finite_memory.settled_length(term, variable, order)) is None:
+        return None
+    if limits.power(p.alphabet_size, n) * _MOMENT_PAIRS_PER_WORD > moments**2:
+        return None
+    steady = Quantity.cross_entropy(*(model.with_start(model.long_run) for model in (p, q)))
+    (tally,) = enumeration.conditional_series(steady, variable, order, n, first=n)
     return tally
 
 
+def _rate(quantity: Quantity, variable: str, order: int) -> Tally:
+    """The sum of the terms, each by few words or else by its skeleton.
+
+    All the skeletons are found before any is solved, so that a refusal comes early.
+    """
+    total, skeletons = Tally(order), []
+    for term in quantity:
+        if (tally := _by_few_words(term, variable, order)) is not None:
+            total.add(tally, term.sign)
+        else:
+            skeletons.append((term, _skeleton_or_refusal(term, variable, order)))
+    for term, skeleton in skeletons:
+        total.add(log_likelihood(term, skeleton, variable), -term.sign)
+    return total
+
+
+def _next_order_has_logarithm(quantity: Quantity, variable: str, order: int) -> bool:
+    """Whether b_(order + 1) may not be 0. It needs only the masses, and none of the moments."""
+    weight = ZERO
+    try:
+        for term in quantity:
+            skeleton = recurrent_skeleton(term, variable, order + 1)
+            for (node, symbol), flux in masses.fluxes(
+                skeleton, _masses(term, skeleton, variable)
+            ).items():
+                weight += flux.get(order + 1, ZERO) * (
+                    term.sign * skeleton.edges[node][symbol].drop
+                )
+    except (HypothesisError, LimitError):
+        return True
+    return bool(weight)
+
+
 def of_rate(quantity: Quantity, variable: str, order: int) -> Expansion:
-    """Raises NoForgettingError or InfiniteSumError where a hypothesis fails."""
+    """The exact series of a rate.
+
+    It raises NoForgettingError or InfiniteSumError where one of the `hypotheses` fails.
+    """
     quantity.require_finite()
     reduced = reduction.simplified(quantity)
     if len(reduced.parameters) > 2:
         pricing.require_short(partial(_rate, reduced, variable), order)
-    return _rate(reduced, variable, order).coefficients(
-        hypotheses.positive_leads(quantity, variable)
-    )
+    tally = _rate(reduced, variable, order)
+    # Where the logarithms seem to have ended, as with erasures, the next order shows if they have.
+    if tally.logarithmic and (order <= 1 or not tally.singular.get(order)):
+        tally.logarithmic = _next_order_has_logarithm(reduced, variable, order)
+    return tally.coefficients(hypotheses.positive_leads(quantity, variable))
 
 
 def of_closed_form(rate: LogLinear, quantity: Quantity, variable: str, order: int) -> Expansion:
     """The expansion of a rate that is known exactly."""
     tally = enumeration.expanded(rate.logs, variable, order)
-    tally.logarithmic = any(taylor.lowest(argument, variable)[0] for argument, _ in rate.logs)
+    powers = (weight * taylor.lowest(argument, variable)[0] for argument, weight in rate.logs)
+    tally.logarithmic = bool(taylor.expand(sum(powers, ZERO), variable, order + 1)[-1])
     found = tally.coefficients([])  # these leads are factors of probabilities, of any sign
     return replace(found, facts=hypotheses.positive_leads(quantity, variable), forgets=False)
 
 
 def _skeleton_from_start(term: Term, variable: str, order: int) -> Skeleton:
-    """Its node 0 is Q before the first symbol."""
+    """The skeleton for words of finite length. Its node 0 is Q before the first symbol."""
     _, p, q = term
     source = Source(leading.with_closing(p.G), variable, order)
     steps = leading.with_ends(
@@ -131,60 +178,84 @@ def _skeleton_from_start(term: Term, variable: str, order: int) -> Skeleton:
     start = Belief((*[NEVER] * q.states, 0, NEVER), (*[ZERO] * q.states, ONE, ZERO))
     costs = hypotheses.lowest_order(p.initial, variable).pattern
     roots = {(start, x): int(cost) for x, cost in enumerate(costs) if cost <= order}
-    return Skeleton(source, Scorer(steps, variable), roots, _horizon(term, order))
+    return Skeleton(LeadingFilter(source, Scorer(steps, variable), roots, _horizon(term, order)))
 
 
-def conditionals(term: Term, variable: str, order: int, passes: int) -> Iterator[tuple[Tally, int]]:
-    """For N = 1, 2, …: E log Q(Y_N | Y_1..Y_{N−1}), and how many of its orders are now final.
+class Conditionals:
+    """E log Q(Y_N | Y_1..Y_{N−1}) for N = 1, 2, … in turn, by passes of the moment recursion.
 
     The scales no longer telescope away: the sum of the belief before the symbol and after it
-    counts too, and the closing symbol of `leading.with_ends` measures it. Orders up to k are final
-    once those of the moments have stopped changing.
+    counts too, and the closing symbol of `leading.with_ends` measures it. An order is *final* once
+    the masses and moments up to it have stopped changing.
     """
-    skeleton = _skeleton_from_start(term, variable, order)
-    recursion = Recursion(skeleton, _other_parameters(term, variable), passes=passes)
-    symbols, closing = range(term.source.alphabet_size), [term.source.alphabet_size]
-    start = [taylor.expand(weight, variable, order) for weight in term.source.initial]
-    mass = [
-        {(0, x): series[k] for x, series in enumerate(start) if series[k]} for k in range(order + 1)
-    ]
-    moments: list[dict[int, list[Fractions]]] = [{} for _ in mass]
-    q_start = each(lambda weight: taylor.at_zero(weight, variable), term.scorer.initial)
-    logarithmic = _may_vanish(term, variable, q_start)
-    pending, final = None, 0
-    while True:
-        later = masses.advanced(skeleton, mass, symbols), recursion.advance(mass, moments)
-        total = recursion.cost(mass, closing)
-        if pending is not None:
-            pending.add(total, +1)
-            yield pending, final
-        pending = recursion.cost(mass, symbols)
-        pending.add(total, -1)
-        pending.logarithmic = logarithmic
-        same = (a == b and _same(c, d) for a, b, c, d in zip(mass, later[0], moments, later[1]))
-        final = next((k for k, agrees in enumerate(same) if not agrees), order + 1)
-        mass, moments = later
 
-
-def _same(old: dict[int, list[Fractions]], new: dict[int, list[Fractions]]) -> bool:
-    def entries(blocks: list[Fractions]) -> list[object]:
-        """Reduced fractions are equal just when these are."""
-        nonzero = [
-            (at, top, bottom) for tops, bottom in blocks for at, top in enumerate(tops.flat) if top
+    def __init__(self, term: Term, variable: str, order: int, passes: int) -> None:
+        self._skeleton = _skeleton_from_start(term, variable, order)
+        self._recursion = Recursion(
+            self._skeleton, _other_parameters(term, variable), passes=passes
+        )
+        self._symbols = range(term.source.alphabet_size)
+        start = [taylor.expand(weight, variable, order) for weight in term.source.initial]
+        self._masses: Masses = [
+            {(0, x): series[k] for x, series in enumerate(start) if series[k]}
+            for k in range(order + 1)
         ]
-        return [*nonzero]
+        self._moments: Moments = [{} for _ in self._masses]
+        q_start = each(lambda weight: taylor.at_zero(weight, variable), term.scorer.initial)
+        self._logarithmic = _may_vanish(term, variable, q_start)
+        self.final = 0  # how many orders of the next value, and of all later ones, are the same
 
-    return all(entries(old.get(node, [])) == entries(blocks) for node, blocks in new.items())
+    def skip(self) -> Masses:
+        """Pass over one symbol, and return the masses before it."""
+        before = self._masses, self._moments
+        self._moments = self._recursion.advance(*before, unchanged=self.final)
+        self._masses = masses.advanced(self._skeleton, before[0], self._symbols)
+        orders = list(zip(*before, self._masses, self._moments))
+        while self.final < len(orders) and _same(*orders[self.final]):
+            self.final += 1
+        return before[0]
+
+    def values(self) -> Iterator[tuple[Tally, int]]:
+        """The values from the next symbol on, each with how many of its orders are final."""
+        closing, score = [len(self._symbols)], self._recursion.log_likelihood
+        total = score(before := self.skip(), closing)
+        while True:
+            value, final = score(before, self._symbols), self.final
+            value.add(total, -1)
+            total = score(before := self.skip(), closing)
+            value.add(total, +1)
+            value.logarithmic = self._logarithmic
+            yield value, final
+
+
+def _same(
+    old_masses: object, old: dict[int, Fractions], new_masses: object, new: dict[int, Fractions]
+) -> bool:
+    """Whether one order of the masses and of the moments is as it was."""
+
+    def entries(moments: dict[int, Fractions]) -> dict[tuple[int, int], object]:
+        reduced = ((node, block.reduced()) for node, block in moments.items())
+        return {
+            (node, at): (top, bottom)
+            for node, (tops, bottom) in reduced
+            for at, top in enumerate(tops.flat)
+            if top
+        }
+
+    return old_masses == new_masses and entries(old) == entries(new)
 
 
 def _conditional(term: Term, variable: str, order: int, n: int) -> Tally:
     passes = min(n, 3 * order + 6) if term.source.starts_stationary else n
-    found = zip(track(range(1, n + 1), "symbols"), conditionals(term, variable, order, passes))
-    return next(tally for length, (tally, final) in found if length == n or final > order)
+    walk = Conditionals(term, variable, order, passes)
+    for _ in track(range(n - 1), "symbols"):
+        if walk.final <= order:
+            walk.skip()
+    return next(walk.values())[0]
 
 
 def of_conditional(quantity: Quantity, variable: str, order: int, n: int) -> Expansion:
-    """The value for symbol n given those before it. It is a finite sum, and needs no hypothesis.
+    """The series of the value for symbol n given those before it, which needs no hypothesis.
 
     Where the skeleton is finite it costs n passes of the recursion, and otherwise A^n words.
     """

@@ -21,9 +21,9 @@ from hmmsym.model.parameters import probabilities
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
 from hmmsym.runtime.errors import HypothesisError
-from hmmsym.series import patterns
-from hmmsym.series.leading import NEVER, Scorer, Source
-from hmmsym.series.skeleton import Belief, Roots, advanced
+from hmmsym.series.skeleton import patterns
+from hmmsym.series.skeleton.leading import NEVER, Scorer, Source
+from hmmsym.series.skeleton.nodes import Belief, Roots, advanced
 
 
 class NoForgettingError(HypothesisError):
@@ -31,7 +31,7 @@ class NoForgettingError(HypothesisError):
 
 
 def keeps_support(quantity: Quantity, variable: str) -> bool:
-    """Whether no entry vanishes at 0."""
+    """Whether every entry that is not identically 0 is still positive where the variable is 0."""
     entries = (value for process in quantity.processes for value in process.values() if value)
     return all(taylor.at_zero(value, variable) for value in entries)
 
@@ -56,7 +56,10 @@ def _has_rank_one(powers: Array) -> bool:
 
 
 def _forgetting_word(source: Source, scorer: Scorer, x: int) -> tuple[list[int], int] | None:
-    """Such a word from state x, and the state after it. It is sought along a seeded random path."""
+    """A free word from state x that makes Q forget, and the state after it, or None.
+
+    It is sought along a seeded random path.
+    """
     rng, word = random.Random(0), []
     powers = np.where(np.identity(scorer.states), 0, NEVER)
     for _ in range(200 + 20 * scorer.states**2):
@@ -69,11 +72,13 @@ def _forgetting_word(source: Source, scorer: Scorer, x: int) -> tuple[list[int],
 
 
 def lowest_order(vector: Array, variable: str) -> Belief:
+    """The lowest power of the variable in each entry, and its coefficient."""
     terms = [taylor.lowest(value, variable) if value else (NEVER, ZERO) for value in vector]
     return Belief(tuple(power for power, _ in terms), tuple(lead for _, lead in terms))
 
 
 def _after(scorer: Scorer, belief: Belief, word: list[int]) -> Belief | None:
+    """The belief after a word, to lowest order, or None if the word is impossible from it."""
     for symbol in word:
         if (step := patterns.step(scorer, belief.pattern, symbol, NEVER)) is None:
             return None

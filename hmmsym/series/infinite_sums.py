@@ -1,178 +1,142 @@
 """Decimal coefficients where the skeleton is infinite at a fixed cost, by cutting its sums.
 
-A node is replaced by one of cost 0 with the same pattern once its weight times their distance is
-below a tolerance. So a negligible path ends, and so does one that has come near its limit. The
-error is estimated from two tolerances. If a sum diverges, as it does where the true expansion has a
-power of ε that is not whole, the changes grow and the series is refused. A sum of a higher order
-may diverge unseen, so the remainder is only taken to be o(ε^k).
+A sum that diverges is refused first, by its growth rate (`skeleton.tails`). Then the exact engine
+runs on finer and finer cuts of the skeleton (`skeleton.cutting`). The error of each coefficient is
+taken to be in proportion to a cut's loss, with a constant that the earlier cuts show.
 """
 
-import math
-from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from itertools import pairwise
-from typing import cast
+from typing import NamedTuple
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb
 
-from hmmsym.algebra.arrays import Array, each
+from hmmsym.algebra.arrays import Array, each, floats
 from hmmsym.algebra.balls import nats
-from hmmsym.algebra.fractions import Fractions
-from hmmsym.algebra.rational import ZERO, Scalar
+from hmmsym.algebra.rational import ZERO
 from hmmsym.model import reduction
 from hmmsym.model.quantity import Quantity, Term
 from hmmsym.runtime.errors import HypothesisError, LimitError
 from hmmsym.series import expansion
-from hmmsym.series.exploration import InfiniteSumError
-from hmmsym.series.leading import Source
-from hmmsym.series.skeleton import Node, Roots
+from hmmsym.series.skeleton import tails
+from hmmsym.series.skeleton.cutting import Cut
+from hmmsym.series.skeleton.exploration import InfiniteSumError
+from hmmsym.series.skeleton.nodes import Skeleton
 
-_NODE_SECONDS = 4e-4  # of work for a node, in the sense of `numeric.costs`
-_FIRST_TOLERANCE, _GAIN = 1e-3, 30.0
-_FARTHEST = 14  # the logarithm of the greatest gain that is extrapolated
-
-
-class _Cut:
-    """Places each new node. A node's weight is that of the first path to it, by P's state."""
-
-    def __init__(
-        self, source: Source, roots: Roots, tolerance: float, bits: int, most: int
-    ) -> None:
-        self.source, self.tolerance, self.bits, self.most = source, tolerance, bits, most
-        self.start = {x: (cost, 1.0) for (_, x), cost in roots.items()}
-        self.weights: dict[Node, dict[int, tuple[int, float]]] = {}  # the cost and weight of each x
-        self.anchors: dict[int, list[Node]] = defaultdict(list)  # by pattern: those of least cost
-        self.places: dict[int, Array] = {}
-        self.anchor_costs: dict[int, int] = {}
-
-    def _moved(self, node: Node, symbol: int) -> dict[int, tuple[int, float]]:
-        if node not in self.weights:  # a root
-            self._register(node, self.start)
-        after: dict[int, tuple[int, float]] = {}
-        for x, (cost, weight) in self.weights[node].items():
-            for move in self.source.moves[x]:
-                total = cost + move.cost
-                least, gathered = after.get(move.target, (self.source.order, 0.0))
-                if move.symbol == symbol and total <= least:
-                    share = weight * abs(float(move.probability[move.cost]))  # type: ignore[arg-type]
-                    after[move.target] = total, share + (gathered if total == least else 0.0)
-        return after
-
-    def _register(self, node: Node, weights: dict[int, tuple[int, float]]) -> None:
-        self.weights[node] = weights
-        if len(self.weights) > self.most:
-            raise LimitError("the sums have too many terms")
-        cost = min((cost for cost, _ in weights.values()), default=self.source.order)
-        if cost <= self.anchor_costs.setdefault(node.pattern, cost):
-            self.anchors[node.pattern].append(node)
-            known = self.places.get(node.pattern, np.empty((0, len(node.coefficients))))
-            self.places[node.pattern] = np.vstack([known, _logs(node)])
-
-    def _shortened(self, value: Scalar) -> Scalar:
-        if not isinstance(value, fmpq) or value.height_bits() <= self.bits:
-            return value
-        unit = fmpq(2) ** (self.bits + value.q.bit_length() - value.p.bit_length())
-        return fmpq((value * unit).floor()) / unit
-
-    def __call__(self, node: Node, symbol: int, after: Node) -> Node:
-        weights = self._moved(node, symbol)
-        after = Node(after.pattern, tuple(map(self._shortened, after.coefficients)))
-        if after in self.weights:
-            known = self.weights[after]
-            for x, (cost, weight) in weights.items():
-                if x not in known or (cost, -weight) < (known[x][0], -known[x][1]):
-                    known[x] = cost, weight
-            return after
-        if after.pattern in self.places:
-            distances = abs(self.places[after.pattern] - _logs(after)).max(axis=1)
-            nearest = int(distances.argmin())
-            if sum(weight for _, weight in weights.values()) * distances[nearest] <= self.tolerance:
-                return self.anchors[after.pattern][nearest]
-        self._register(after, weights)
-        return after
+_FIRST_TOLERANCE, _LEAST_TOLERANCE = 1e-2, 1e-140  # on the loss of one edge
+_FIRST_GAIN, _LEAST_GAIN, _MOST_GAIN = 10, 3, 1e6  # of the tolerance, from cut to cut
+_FIRST_NODES = 150, 600, 2400  # the most in the first cuts, which must all be had
+_FEWEST_CUTS = len(_FIRST_NODES)
+_SAFETY = 4  # times the greatest ratio of error to loss that was seen
+_TOO_SLOW = "the infinite sums in the coefficients converge too slowly, or not at all"
 
 
-def _ball(value: Scalar) -> arb:
-    return arb(cast(fmpq, value))  # a cut skeleton has no other parameters
+class _CutValues(NamedTuple):
+    """The coefficients on one cut of the skeleton."""
+
+    values: Array  # of arb, at [k, 0] for a_k and [k, 1] for b_k
+    losses: Array  # as `Cut.losses` gives them
+    tolerance: float
 
 
-def _logs(node: Node) -> Array:
-    numbers = cast("tuple[fmpq, ...]", node.coefficients)
-    return np.array([math.log(abs(int(c.p))) - math.log(int(c.q)) if c else 0.0 for c in numbers])
-
-
-def _cut_series(term: Term, variable: str, order: int, tolerance: float, most: int) -> Array:
-    """The cross entropy's a_k and b_k, at [k, part]."""
-    bits = 30 - int(math.log2(tolerance))
-    cut = partial(_Cut, tolerance=tolerance, bits=bits, most=most)
-    skeleton = expansion.recurrent_skeleton(term, variable, order, cut)
-    tally = expansion.log_likelihood(
-        term, skeleton, variable, partial(Fractions.rounded, bits=2 * bits)
-    )
-    values = np.array(
-        [
-            [_ball(part.get(k, ZERO)) for part in (tally.rational, tally.singular)]
-            for k in range(order + 1)
-        ]
-    )
+def _values(term: Term, variable: str, skeleton: Skeleton, bits: int) -> Array:
+    """The cross entropy's coefficients on a cut skeleton."""
+    tally = expansion.log_likelihood(term, skeleton, variable, bits)
+    parts, orders = (tally.rational, tally.singular), range(tally.order + 1)
+    values = each(arb, [[part.get(k, ZERO) for part in parts] for k in orders])
     for lead, weights in tally.leads.items():
-        logarithm = abs(_ball(lead)).log()
+        logarithm = arb(lead).log()  # type: ignore[arg-type]
         for k, weight in weights.items():
-            values[k, 0] += logarithm * _ball(weight)
+            values[k, 0] += logarithm * arb(weight)  # type: ignore[arg-type]
     return -values
 
 
-def _shrinking(changes: list[Array]) -> bool:
-    """Whether each coefficient has changed by more before than it did last, however little."""
-    *earlier, last = changes
-    growing = np.all([last > change for change in earlier], axis=0)
-    return bool(earlier) and not growing.any()
+def _errors(runs: list[_CutValues]) -> Array:
+    """The errors of the a_k in the last few runs, at [run, k].
+
+    An earlier run's error is about its distance from the last. Coefficient k takes the greatest
+    ratio of error to loss among the orders up to k, so that a change which is small by chance does
+    no harm. The second-order loss is added for the edges that no run has yet resolved. The b_k do
+    not depend on the coefficients of the nodes, so a cut leaves them exact.
+    """
+    runs = runs[-_FEWEST_CUTS:]
+    first_order, second_order = np.moveaxis(np.array([run.losses for run in runs]), 1, 0)
+    changes = floats(abs(np.array([run.values[:, 0] - runs[-1].values[:, 0] for run in runs])))
+    ratios = np.divide(changes, first_order, out=np.zeros_like(changes), where=first_order > 0)
+    ratio = np.maximum.accumulate(ratios.max(axis=0))
+    return np.asarray(_SAFETY * (ratio * first_order + second_order))
 
 
-def _term_series(term: Term, variable: str, order: int, tolerance: arb, seconds: float) -> Array:
-    most, cut = int(min(seconds, 40) / _NODE_SECONDS), _FIRST_TOLERANCE
-    runs: list[Array] = []
-    changes: list[Array] = []
-    cuts: list[float] = []
-    while cut > 1e-290:
-        try:
-            runs.append(_cut_series(term, variable, order, cut, most))
-        except (LimitError, ZeroDivisionError):  # a sum that just diverges is a singular system
-            break
-        except InfiniteSumError:  # a coarse cut can close a false class
-            cut /= _GAIN
-            continue
-        changes = [abs(after - before) for before, after in pairwise(runs)]
-        if len(changes) > 3 and not any(_shrinking(changes[:end]) for end in (-2, -1, None)):
-            break
-        cuts.append(cut)
-        cut /= _GAIN
-        if len(changes) > 1:
-            worst = max(changes[-1].flat, key=arb.mid)
-            if worst <= tolerance and _shrinking(changes):
-                break
-            if worst > tolerance:
-                # The change is about the error of the run before, which is proportional to its cut.
-                # Aim just inside the tolerance, so that the run after the next confirms it.
-                aim = cuts[-2] * math.exp(-min(nats(tolerance / worst), _FARTHEST)) / 2
-                cut = min(cut, aim)
-    if not (changes and _shrinking(changes)):
-        raise HypothesisError(
-            "the infinite sums in the coefficients converge too slowly, or not at all"
+def _gain(runs: list[_CutValues], wanted: float) -> float:
+    """By how much the tolerance must fall, if the errors go on falling as they last did."""
+    if len(runs) < _FEWEST_CUTS:
+        return _FIRST_GAIN
+    before, last = _errors(runs)[-2:].max(axis=1) + wanted / 100
+    power = np.log(runs[-2].tolerance / runs[-1].tolerance) / np.log(max(before / last, 2))
+    return float(np.clip((2 * last / wanted) ** min(power, 1.5), _LEAST_GAIN, _MOST_GAIN))
+
+
+def _runs(
+    cut: Cut, evaluate: Callable[[Cut], Array], wanted: float, most_nodes: int
+) -> list[_CutValues]:
+    """Finer and finer cuts, until the errors are as small as wanted or the nodes too many."""
+    runs, tolerance = list[_CutValues](), _FIRST_TOLERANCE
+    while tolerance > _LEAST_TOLERANCE:
+        early = len(runs) < _FEWEST_CUTS
+        had_room = cut.refine(
+            tolerance, min(_FIRST_NODES[len(runs)], most_nodes) if early else most_nodes
         )
-    return np.asarray(runs[-1] + each(lambda change: arb(0, change.upper()), changes[-1]))
+        finer = not runs or cut.losses()[0, -1] <= runs[-1].losses[0, -1] / 2
+        try:
+            runs += [_CutValues(evaluate(cut), cut.losses(), tolerance)] if finer else []
+        except LimitError:
+            break
+        enough = len(runs) >= _FEWEST_CUTS and _errors(runs)[-1].max() <= wanted
+        if enough or not (had_room or (finer and early)):
+            break
+        tolerance /= _gain(runs, wanted)
+    return runs
+
+
+def _term_series(term: Term, variable: str, order: int, wanted: arb, most_nodes: int) -> Array:
+    """One cross entropy's a_k and b_k as balls, at [k, part]."""
+    try:
+        leading = expansion.recurrent_filter(term, variable, order)
+    except InfiniteSumError:  # the powers of ε in the belief grow without bound
+        raise HypothesisError(_TOO_SLOW) from None
+    amplification = tails.Amplification(leading.source, leading.patterns)
+    if not tails.converges(leading.source, leading.patterns, amplification):
+        raise HypothesisError(
+            f"{_TOO_SLOW}: some words make their terms grow about as fast as their probability "
+            f"falls, or faster. A power of {variable} that is not whole may come by order {order}"
+        )
+    bits = 60 + 10 * order + int(1.5 * nats(wanted))
+
+    def evaluate(cut: Cut) -> Array:
+        return _values(term, variable, Skeleton(leading, cut.advance), bits)
+
+    runs: list[_CutValues] = []
+    for cautious in (False, True):
+        cut = Cut(leading, amplification, bits, cautious)
+        with suppress(InfiniteSumError, ZeroDivisionError):  # the cut has closed a false class
+            runs = _runs(cut, evaluate, max(float(wanted), _LEAST_TOLERANCE), most_nodes)
+            break
+    if len(runs) < _FEWEST_CUTS:
+        raise HypothesisError(_TOO_SLOW)
+    values = runs[-1].values
+    values[:, 0] += each(partial(arb, 0), _errors(runs)[-1])
+    return np.asarray(values)
 
 
 def series(
-    quantity: Quantity, variable: str, order: int, tolerance: arb, seconds: float
+    quantity: Quantity, variable: str, order: int, tolerance: arb, most_nodes: int
 ) -> list[tuple[arb, arb]]:
     """a_k and b_k, with their estimated errors as radii. Call it inside `working_precision`."""
     terms = reduction.simplified(quantity).terms
     total = np.full((order + 1, 2), arb(0))
     for term in terms:
-        total += (
-            _term_series(term, variable, order, tolerance / len(terms), seconds / len(terms))
-            * term.sign
-        )
+        shares = tolerance / len(terms), most_nodes // len(terms)
+        total += _term_series(term, variable, order, *shares) * term.sign
     return [(a, b) for a, b in total]

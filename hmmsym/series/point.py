@@ -36,7 +36,7 @@ class Point:
 
     @staticmethod
     def inside(quantity: Quantity, variables: tuple[str, ...], around: fmpq) -> Point:
-        """From above, unless only the other side holds valid models.
+        """The point with its side, which is above it unless only the other holds valid models.
 
         Where either may, as the signs of other parameters decide, those are taken to be positive.
         """

@@ -29,6 +29,8 @@ _TABLE_WORDS = 2000  # that a table takes by default, where no theorem sets its 
 
 
 class Proof(StrEnum):
+    """The argument by which a coefficient is shown never to change again."""
+
     HIGH_SNR = "Zuk's Theorem 2 (high SNR)"
     ALMOST_MEMORYLESS = "Zuk's Theorem 3 (almost memoryless)"
     RANK_ONE = "the rank-one argument behind Zuk's Theorems 2 and 3"
@@ -37,7 +39,7 @@ class Proof(StrEnum):
 
 @dataclass(frozen=True)
 class Column:
-    """One coefficient for N = 1, 2, …"""
+    """One coefficient's values for N = 1, 2, …, and the N from which it is proved to be final."""
 
     values: list[LogLinear]
     proved_at: int | None
@@ -46,6 +48,8 @@ class Column:
 
 @dataclass(frozen=True)
 class Settled:
+    """A column for each order: of the whole coefficient, of its a_k, and of its b_k."""
+
     whole: list[Column]
     plain: list[Column]
     logarithmic: list[Column]
@@ -79,6 +83,7 @@ def _is_memoryless(model: Process) -> bool:
 
 
 def proof(quantity: Quantity, variable: str) -> Proof:
+    """The first of the arguments that applies to every term."""
     if not all(_has_rank_one(p, q, variable) for _, p, q in quantity):
         return Proof.FIXED_POINT
     scorers = [term.scorer.substituted({variable: ZERO}) for term in quantity]
@@ -106,7 +111,11 @@ def stationary(quantity: Quantity) -> Quantity:
 
 
 def horizon(quantity: Quantity, variable: str, k: int) -> int:
-    """For rank one. From stationary starts it is Zuk's k + 2, and from others later."""
+    """The N up to which coefficient k must agree with the rate's, to agree for ever.
+
+    Q's matrices must have rank one at 0. From stationary starts it is Zuk's k + 2, and from others
+    it is later.
+    """
 
     def of_term(p: Process, q: Process) -> int:
         if p.starts_stationary:
@@ -133,13 +142,13 @@ def _firsts(rows: Sequence[Expansion], k: int) -> tuple[int, int]:
 
 
 def by_fixed_point(quantity: Quantity, variable: str, order: int, longest: int) -> Firsts:
-    """Run the recursion from the true starts, for at most so many symbols."""
+    """Where each order settles, if the moments stop changing within so many symbols."""
     terms = list(reduction.simplified(quantity))
     rows: list[Expansion] = []
     final = order + 1
     try:
         quantity.require_finite()
-        walks = [expansion.conditionals(term, variable, order, longest) for term in terms]
+        walks = [expansion.Conditionals(term, variable, order, longest).values() for term in terms]
         for found in islice(zip(*walks), longest):
             tally = Tally(order)
             for term, (cost, _) in zip(terms, found):
@@ -153,6 +162,7 @@ def by_fixed_point(quantity: Quantity, variable: str, order: int, longest: int) 
 
 
 def _by_horizon(quantity: Quantity, variable: str, rows: list[Expansion]) -> Firsts:
+    """Where each order settles, if the enumerated rows reach its horizon."""
     order = len(rows[0].plain) - 1
     provable = [k for k in range(order + 1) if horizon(quantity, variable, k) <= len(rows)]
     limit, steady = rows[-1], stationary(quantity)
@@ -185,7 +195,7 @@ def _column(values: list[LogLinear], proved_at: int | None) -> Column:
 
 
 def settle(quantity: Quantity, variable: str, order: int, n: int | None) -> Settled:
-    """Enumerate up to n: by default, far enough to show what can be proved."""
+    """The table of D_1 to D_n. By default it goes far enough to show what can be proved."""
     point = Point.inside(quantity, (variable,), ZERO)
     kind = proof(quantity, variable)
     if kind is Proof.FIXED_POINT:

@@ -15,7 +15,7 @@ from hmmsym.algebra.fractions import Fractions
 from hmmsym.algebra.logs import LogLinear, factors
 from hmmsym.algebra.monomials import counts, monomials
 from hmmsym.algebra.rational import substitute
-from hmmsym.algebra.sparse import Elimination, Flow
+from hmmsym.algebra.sparse import Flow, solver
 
 
 def scalar(text):
@@ -98,9 +98,9 @@ def test_monomials_are_counted_by_weighted_degree():
 
 def test_sparse_systems():
     rows = [{"a": fmpq(1), "c": fmpq(2)}, {"c": fmpq(3)}, {"a": fmpq(1), "b": fmpq(-1)}]
-    assert Elimination(rows).solve([fmpq(5), fmpq(6), fmpq(-3)]) == {"a": 1, "b": 4, "c": 2}
+    assert solver(rows)([fmpq(5), fmpq(6), fmpq(-3)]) == {"a": 1, "b": 4, "c": 2}
     with pytest.raises(ZeroDivisionError):
-        Elimination([{"a": fmpq(1), "b": fmpq(1)}] * 2).solve([fmpq(1), fmpq(2)])
+        solver([{"a": fmpq(1), "b": fmpq(1)}] * 2)([fmpq(1), fmpq(2)])
     half = fmpq(1, 2)
     flow = Flow({"a": [("b", half)], "b": [("a", half), ("c", half)]})
     assert flow.solve({"a": fmpq(3)}) == {"a": 4, "b": 2, "c": 1}

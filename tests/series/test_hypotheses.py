@@ -8,8 +8,9 @@ from helpers import eps
 
 import hmmsym as hs
 from hmmsym.model.quantity import Quantity
-from hmmsym.series import hypotheses, leading
-from hmmsym.series.leading import NEVER, Scorer, Source
+from hmmsym.series import hypotheses
+from hmmsym.series.skeleton import leading
+from hmmsym.series.skeleton.leading import NEVER, Scorer, Source
 
 SHOWN = sp.eye(2)
 RARE = [[1 - eps, eps], [2 * eps, 1 - 2 * eps]]

@@ -8,9 +8,10 @@ from helpers import example
 from hmmsym.algebra import taylor
 from hmmsym.algebra.monomials import monomials
 from hmmsym.model.quantity import Quantity
-from hmmsym.series import expansion, hypotheses, masses, powers
-from hmmsym.series.leading import NEVER
-from hmmsym.series.steps import CONSTANT, Steps
+from hmmsym.series import expansion, hypotheses
+from hmmsym.series.skeleton import masses, powers
+from hmmsym.series.skeleton.leading import NEVER
+from hmmsym.series.skeleton.steps import CONSTANT, Steps
 
 
 def skeleton_of(model, order):

@@ -2,7 +2,6 @@
 
 import random
 
-import mpmath
 import pytest
 import sympy as sp
 from helpers import eps, example, holds, laws
@@ -136,34 +135,18 @@ def test_the_remainder_has_a_logarithm_if_a_later_term_does(model, n, logarithm)
     assert ("log" in remainder) == logarithm
 
 
-def test_infinite_sums_in_decimals():
-    series = hs.entropy_series(example("bursty"), 2, digits=8)
-    assert series.ok and holds(series[2], "-2.56791357824", 1e-11)
-    assert holds(series[1].constant, 2 - 2 * mpmath.log(2)) and holds(series[1].logarithm, -2)
-    even = hs.entropy_series(example("even-bsc"), 2, digits=4)[2]
-    assert holds(even.constant, "3.79158530414") and holds(even.logarithm, 10 / 3)
-
-
-def unforgiving(leak):
-    """After k ones its odds are 3^k, so a rate against it holds a power that is not whole."""
-    ones = [[f"3*(1 - {leak})/4", f"3*{leak}/4"], [f"(1 - {leak})/4", f"{leak}/4"]]
-    return hs.HMM.from_edges([[["1/4", 0], [0, "3/4"]], ones])
-
-
-def test_a_cut_sum_claims_no_whole_power_for_its_remainder():
-    series = hs.cross_entropy_series(hs.iid([0.5, 0.5]), unforgiving("e"), 0, digits=6)
-    assert "\\cdots" in series.latex() and "O (" not in series.latex()
-    assert all("No bound on the remainder" in page for page in (series.text(), series.latex()))
-
-
-@pytest.mark.parametrize("first, leak", [("1/2", "e/10**9"), ("1/3", "e")])
-def test_a_sum_that_diverges_is_refused_however_small(first, leak):
-    with pytest.raises(hs.HypothesisError, match="converge"):
-        hs.cross_entropy_series(hs.iid([first, f"1 - {first}"]), unforgiving(leak), 1, digits=3)
-
-
 def test_an_interior_series_of_a_model_with_zeros():
     model = example("order2-bsc")
     series = hs.entropy_series(model, 1, around="1/10", digits=6)
     low, high = (float(hs.entropy_rate(model.subs(epsilon=e), 11)) for e in ("0.0999", "0.1001"))
     assert series.ok and float(series[1]) == pytest.approx((high - low) / 2e-4, abs=3e-6)
+
+
+def test_the_logarithms_of_an_erasure_series_end():
+    erased = example("markov-erasure").subs(p="1/5")
+    assert "log" in hs.entropy_series(erased, 0).latex().split("O (")[1]
+    for series in (hs.entropy_series(erased, 2), hs.entropy_series(example("even-erasure"), 1)):
+        assert "log" not in series.latex().split("O (")[1]
+    assert "log" in hs.entropy_series(GOLDEN, 1).latex().split("O (")[1]
+    later = hs.HMM(GOLDEN.transition, [[1 - eps**3, eps**3], [0, 1]])
+    assert "log" in hs.entropy_series(later, 2).latex().split("O (")[1]

@@ -11,9 +11,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from hmmsym.algebra.rational import ZERO, Scalar, quick_key
-from hmmsym.series.exploration import Exploration
-from hmmsym.series.leading import NEVER, Entry, Scorer, Source
-from hmmsym.series.patterns import Pattern, Patterns
+from hmmsym.series.skeleton.exploration import Exploration
+from hmmsym.series.skeleton.leading import NEVER, Scorer, ScorerEntry, Source
+from hmmsym.series.skeleton.patterns import Pattern, Patterns
 
 
 class Belief(NamedTuple):
@@ -24,7 +24,7 @@ class Belief(NamedTuple):
 
 
 def advanced(
-    coefficients: Sequence[Scalar], tight: Sequence[Sequence[Entry]], target: Pattern
+    coefficients: Sequence[Scalar], tight: Sequence[Sequence[ScorerEntry]], target: Pattern
 ) -> tuple[tuple[Scalar, ...], Scalar]:
     """The coefficients after a step, and the sum that they were divided by."""
     sums = [sum([coefficients[e.row] * e.lead for e in column], ZERO) for column in tight]
@@ -44,6 +44,9 @@ class Node:
     def __hash__(self) -> int:
         return self._key
 
+    def __lt__(self, other: Node) -> bool:
+        return False  # so that a heap may hold nodes, in no order of their own
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Node):
             return False
@@ -51,7 +54,7 @@ class Node:
 
 
 class Edge(NamedTuple):
-    """Q gives the symbol the weight lead·ε^drop + …, and moves to the node `target`."""
+    """From a node, Q gives a symbol the probability lead·ε^drop + …, and moves to `target`."""
 
     target: int
     drop: int
@@ -59,24 +62,16 @@ class Edge(NamedTuple):
 
 
 Roots = Mapping[tuple[Belief, int], int]  # the cost of each starting belief with a state of P
-Placement = Callable[[Node, int, Node], Node]  # from a node, a symbol and the node that they give
+Advance = Callable[[Node, int], tuple[Node, Scalar]]
 
 
-class Skeleton:
-    """`nodes`, with `costs[node][state of P]` and `edges[node][symbol]`.
+class LeadingFilter:
+    """Q's filter to lowest order in ε, as a map from node to node, with the `roots` it starts at.
 
-    `horizon` is the highest power of ε that an entry may have without being dropped. `place`, if
-    given, may put another node of the same pattern in place of each one that is reached.
+    An entry whose power of ε is past the `horizon` is dropped.
     """
 
-    def __init__(
-        self,
-        source: Source,
-        scorer: Scorer,
-        roots: Roots,
-        horizon: float,
-        place: Placement | None = None,
-    ) -> None:
+    def __init__(self, source: Source, scorer: Scorer, roots: Roots, horizon: float) -> None:
         self.source, self.scorer = source, scorer
 
         def cut(pattern: Pattern) -> Pattern:
@@ -84,6 +79,7 @@ class Skeleton:
 
         starts = {(cut(belief.pattern), x): cost for (belief, x), cost in roots.items()}
         self.patterns = patterns = Patterns(source, scorer, starts, horizon)
+        # At [pattern][symbol][entry]: its tight terms, or none if its coefficient is left out.
         self._tight = [
             {
                 symbol: [
@@ -94,29 +90,43 @@ class Skeleton:
             }
             for steps, targets in zip(patterns.steps, patterns.targets)
         ]
-        self._leads: dict[tuple[Node, int], Scalar] = {}
-        self._place = place
 
         def root(belief: Belief) -> Node:
             number = patterns.patterns.index(cut(belief.pattern))
             kept = zip(belief.coefficients, patterns.gaps[number])
             return Node(number, tuple(ZERO if gap else c for c, gap in kept))
 
-        first = {(root(belief), x): cost for (belief, x), cost in roots.items()}
-        patience = None if place else 2 * scorer.states**2 + 8
-        found = Exploration(source, first, self._advance, patience)
+        self.roots = {(root(belief), x): cost for (belief, x), cost in roots.items()}
+
+    def advance(self, node: Node, symbol: int) -> tuple[Node, Scalar]:
+        """The node after a symbol, and the leading coefficient of that symbol's probability."""
+        number = self.patterns.targets[node.pattern][symbol]
+        tight, target = self._tight[node.pattern][symbol], self.patterns.patterns[number]
+        coefficients, lead = advanced(node.coefficients, tight, target)
+        return Node(number, coefficients), lead
+
+
+class Skeleton:
+    """The `nodes` within the budget, with `costs[node][state of P]` and `edges[node][symbol]`.
+
+    It raises InfiniteSumError if they are endless. A cut skeleton passes its own `advance`.
+    """
+
+    def __init__(self, leading: LeadingFilter, advance: Advance | None = None) -> None:
+        self.source, self.scorer, self.patterns = leading.source, leading.scorer, leading.patterns
+        leads: dict[tuple[Node, int], Scalar] = {}
+
+        def target(node: Node, symbol: int) -> Node:
+            after, leads[node, symbol] = (advance or leading.advance)(node, symbol)
+            return after
+
+        patience = None if advance else 4 * self.scorer.states + 8
+        found = Exploration(self.source, leading.roots, target, patience)
         self.nodes, self.costs = found.beliefs, found.costs
         self.edges = [
             {
-                y: Edge(target, patterns.steps[node.pattern][y].drop, self._leads[node, y])
-                for y, target in targets.items()
+                y: Edge(after, self.patterns.steps[node.pattern][y].drop, leads[node, y])
+                for y, after in targets.items()
             }
             for node, targets in zip(self.nodes, found.targets)
         ]
-
-    def _advance(self, node: Node, symbol: int) -> Node:
-        number = self.patterns.targets[node.pattern][symbol]
-        tight, target = self._tight[node.pattern][symbol], self.patterns.patterns[number]
-        coefficients, self._leads[node, symbol] = advanced(node.coefficients, tight, target)
-        after = Node(number, coefficients)
-        return self._place(node, symbol, after) if self._place else after

@@ -1,4 +1,4 @@
-"""The probability of each pair (node, state of P), as a series: a Markov chain on the skeleton.
+"""The *mass* of each pair (node, state of P), which is its probability, as a series in ε.
 
 Order n receives what lower orders send along moves of positive cost, and passes it on along the
 moves of cost 0. In a closed class of those, that leaves one unknown free. P's own stationary law
@@ -12,8 +12,8 @@ from hmmsym.algebra import chains, sparse
 from hmmsym.algebra.logs import Weights
 from hmmsym.algebra.rational import ONE, ZERO, Scalar
 from hmmsym.runtime.progress import track
-from hmmsym.series.exploration import InfiniteSumError
-from hmmsym.series.skeleton import Skeleton
+from hmmsym.series.skeleton.exploration import InfiniteSumError
+from hmmsym.series.skeleton.nodes import Skeleton
 
 Pair = tuple[int, int]  # a node and a state of P
 Masses = list[dict[Pair, Scalar]]  # at [order][pair], with no zeros
@@ -40,7 +40,7 @@ def _send(
 
 
 def advanced(skeleton: Skeleton, masses: Masses, symbols: Container[int]) -> Masses:
-    """The masses after one of these symbols."""
+    """The masses one symbol later, where only these symbols are counted."""
     later: Masses = [{} for _ in masses]
     for order, layer in enumerate(masses):
         _send(skeleton, layer, order, later, least=0, symbols=symbols)
@@ -48,12 +48,13 @@ def advanced(skeleton: Skeleton, masses: Masses, symbols: Container[int]) -> Mas
 
 
 class _ClosedClass:
-    """Its balance equations, with the total of each state of P in place of one of them.
+    """The equations for one order of the masses in a closed class of pairs.
 
-    The totals come first. Where a few symbols fix the node, the rest then solve by substitution.
+    For each state of P, the total of its masses replaces one balance equation. The totals come
+    first: where a few symbols fix the node, the rest then solve by substitution.
     """
 
-    def __init__(self, members: list[Pair], feeds: sparse.Feeds[Pair]) -> None:
+    def __init__(self, members: list[Pair], feeds: sparse.Feeds[Pair], bits: int | None) -> None:
         self.members = members
         self.by_state: dict[int, list[Pair]] = defaultdict(list)
         for pair in members:
@@ -61,15 +62,20 @@ class _ClosedClass:
         balances = dict(zip(members, sparse.balance_rows(members, feeds)))
         self._balanced = [pair for pairs in self.by_state.values() for pair in pairs[1:]]
         totals = [dict.fromkeys(pairs, ONE) for pairs in self.by_state.values()]
-        self._solve = sparse.solver([*totals, *(balances[pair] for pair in self._balanced)])
+        self._solve = sparse.solver([*totals, *(balances[pair] for pair in self._balanced)], bits)
 
     def solve(self, inflow: Mapping[Pair, Scalar], totals: Sequence[Scalar]) -> dict[Pair, Scalar]:
         balances = (inflow.get(pair, ZERO) for pair in self._balanced)
         return self._solve([*(totals[x] for x in self.by_state), *balances])
 
 
-def stationary(skeleton: Skeleton, law: Sequence[Sequence[Scalar]]) -> Masses:
-    """`law[x][n]` is order n of P's stationary probability of x."""
+def stationary(
+    skeleton: Skeleton, law: Sequence[Sequence[Scalar]], bits: int | None = None
+) -> Masses:
+    """The stationary masses, exactly or to so many `bits`.
+
+    `law[x][n]` is order n of P's stationary probability of x.
+    """
     feeds = {
         (node, x): [
             ((skeleton.edges[node][move.symbol].target, move.target), move.probability[0])
@@ -79,14 +85,16 @@ def stationary(skeleton: Skeleton, law: Sequence[Sequence[Scalar]]) -> Masses:
         for x in costs
     }
     classes = [
-        _ClosedClass(members, feeds)
+        _ClosedClass(members, feeds, bits)
         for members in chains.closed_components(feeds, lambda pair: [to for to, _ in feeds[pair]])
     ]
     states = [x for closed in classes for x in closed.by_state]
     if len(set(states)) < len(states):  # only a skeleton whose sums were cut can do this
         raise InfiniteSumError("the belief does not return from some of its values")
     recurrent = {pair for closed in classes for pair in closed.members}
-    transient = sparse.Flow({pair: moves for pair, moves in feeds.items() if pair not in recurrent})
+    transient = sparse.Flow(
+        {pair: moves for pair, moves in feeds.items() if pair not in recurrent}, bits
+    )
 
     masses: Masses = [{} for _ in range(skeleton.source.order + 1)]
     for order in track(range(len(masses)), "masses"):

@@ -5,7 +5,8 @@ At a node, the belief is scaled so that its leading entries sum to 1, and writte
     w_j = ε^(v_j − gap_j) · (c_j + z_j).
 
 The first leading entry needs no coordinate. Every other has z_j = O(ε^weight_j), where the weight
-is the gap, or 1 if the gap is 0. A symbol multiplies the scale by lead·ε^drop·gain(ε)·D, and gives
+is the gap, or 1 if the gap is 0. A symbol multiplies the scale by lead·ε^drop·gain(ε)·D, where
+the *gain* is a polynomial with gain(0) = 1, and gives
 
     z'_j = factor_j(ε) · N_j / D,
 
@@ -22,30 +23,36 @@ from functools import cache
 
 from hmmsym.algebra.monomials import Monomials, monomials
 from hmmsym.algebra.rational import ONE, ZERO, Scalar
-from hmmsym.series.leading import NEVER
-from hmmsym.series.skeleton import Skeleton
+from hmmsym.series.skeleton.leading import NEVER
+from hmmsym.series.skeleton.nodes import Skeleton
 
 CONSTANT = -1  # in place of a coordinate
-Form = dict[tuple[int, int], Scalar]  # Σ value·z_i·ε^r at (i, r), where z_CONSTANT = 1
+AffineForm = dict[tuple[int, int], Scalar]  # Σ value·z_i·ε^r at (i, r), where z_CONSTANT = 1
 Polynomial = tuple[tuple[int, Scalar], ...]  # in ε, as (power, coefficient), ascending
 _UNIT: Polynomial = ((0, ONE),)
 
 
 @dataclass
 class Step:
-    """`slack` is how many orders past its cost the edge matters to, and `last` the last of them."""
+    """The exact map along one edge.
+
+    `orders_left` is how many orders past its own cost the edge matters to. `last_order` is the
+    highest order of the node's moments that it can pass on.
+    """
 
     node: int
     symbol: int
     target: int
-    slack: int
-    last: int
+    orders_left: int
+    last_order: int
     gain: Polynomial
-    denominator: Form
-    numerators: dict[int, tuple[Polynomial, Form]]  # gain·factor_j and N_j, where N_j is not 0
+    denominator: AffineForm
+    numerators: dict[
+        int, tuple[Polynomial, AffineForm]
+    ]  # gain·factor_j and N_j, where N_j is not 0
 
 
-def _separated(form: Form) -> tuple[Polynomial, Form]:
+def _separated(form: AffineForm) -> tuple[Polynomial, AffineForm]:
     """A polynomial in ε, and a form whose product with it is this one.
 
     The form is free of ε if that is possible. Otherwise the polynomial is a power of ε.
@@ -66,37 +73,39 @@ def _separated(form: Form) -> tuple[Polynomial, Form]:
 
 
 class Steps:
-    """The steps of all edges with slack, and the coordinates that they can make nonzero.
+    """The steps of the edges that cost less than the order, and the coordinates that they move.
 
-    `weights[node]` maps each such coordinate to its weight. After an erasure there is none.
+    `weights[node]` maps each such coordinate to its weight. A node that a symbol fixes exactly has
+    none. `lowest[node]` is the node's least cost.
     """
 
     def __init__(self, skeleton: Skeleton) -> None:
         self._skeleton = skeleton
         self._terms = cache(self._scaled_terms)
         self.lowest = [min(costs.values()) for costs in skeleton.costs]
-        edges = {edge: found for edge, found in self._slacks().items() if found[0] > 0}
+        edges = {edge: found for edge, found in self._orders().items() if found[0] > 0}
         forms = {edge: self._forms(*edge) for edge in edges}
         self.weights = self._moving(edges, forms)
         self.steps = [self._step(*edge, *edges[edge], *forms[edge]) for edge in edges]
 
     def monomials(self, node: int) -> Monomials:
-        """Those in a node's coordinates whose moments can matter."""
+        """The monomials in a node's coordinates whose moments can matter."""
         degree = self._skeleton.source.order - self.lowest[node]
         return monomials(tuple(self.weights[node].values()), degree)
 
-    def _slacks(self) -> dict[tuple[int, int], tuple[int, int]]:
+    def _orders(self) -> dict[tuple[int, int], tuple[int, int]]:
+        """`orders_left` and `last_order` for each edge (node, symbol)."""
         skeleton, source = self._skeleton, self._skeleton.source
         prices = {at: min(series) for at, series in source.emits.items()}
-        slacks = {}
+        orders = {}
         for node, costs in enumerate(skeleton.costs):
             if self.lowest[node] == source.order:
                 continue
             for symbol in skeleton.edges[node]:
                 paid = {x: prices[x, symbol] for x in costs if (x, symbol) in prices}
-                slack = source.order - min(costs[x] + price for x, price in paid.items())
-                slacks[node, symbol] = slack, source.order - min(paid.values())
-        return slacks
+                left = source.order - min(costs[x] + price for x, price in paid.items())
+                orders[node, symbol] = left, source.order - min(paid.values())
+        return orders
 
     def _scaled_terms(self, pattern: int, symbol: int) -> dict[int, list[tuple[int, int, Scalar]]]:
         """For each entry j after the step, its terms (i, r, value): value·(c_i + z_i)·ε^r."""
@@ -115,16 +124,16 @@ class Steps:
             if target[j] < NEVER
         }
 
-    def _forms(self, number: int, symbol: int) -> tuple[Form, dict[int, Form]]:
-        """gain·D, and each gain·factor_j·N_j."""
+    def _forms(self, number: int, symbol: int) -> tuple[AffineForm, dict[int, AffineForm]]:
+        """The edge's gain·D, and for each coordinate j after it, gain·factor_j·N_j."""
         skeleton = self._skeleton
         node, edge = skeleton.nodes[number], skeleton.edges[number][symbol]
         after = skeleton.nodes[edge.target]
         pivot, *leading = _leading(skeleton, number)
         scale = ONE / edge.lead
-        moved: dict[int, Form] = {}
+        moved: dict[int, AffineForm] = {}
         for j, terms in self._terms(node.pattern, symbol).items():
-            form: Form = defaultdict(lambda: ZERO)
+            form: AffineForm = defaultdict(lambda: ZERO)
             moved[j] = form
             for i, r, value in terms:
                 value = value * scale
@@ -152,9 +161,12 @@ class Steps:
     def _moving(
         self,
         edges: dict[tuple[int, int], tuple[int, int]],
-        forms: dict[tuple[int, int], tuple[Form, dict[int, Form]]],
+        forms: dict[tuple[int, int], tuple[AffineForm, dict[int, AffineForm]]],
     ) -> list[dict[int, int]]:
-        """The coordinates that a term in ε alone moves, and those that they move in turn."""
+        """For each node, the weights of the coordinates that can be other than 0.
+
+        They are those that a term in ε alone moves, and those that these move in turn.
+        """
         moves: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
         for (node, symbol), (_, numerators) in forms.items():
             target = self._skeleton.edges[node][symbol].target
@@ -172,24 +184,31 @@ class Steps:
         return [dict(sorted(found.items())) for found in weights]
 
     def _step(
-        self, node: int, symbol: int, slack: int, last: int, total: Form, moved: dict[int, Form]
+        self,
+        node: int,
+        symbol: int,
+        orders_left: int,
+        last: int,
+        total: AffineForm,
+        moved: dict[int, AffineForm],
     ) -> Step:
         target = self._skeleton.edges[node][symbol].target
 
-        def alive(form: Form) -> Form:
+        def alive(form: AffineForm) -> AffineForm:
             return {
                 (i, r): v for (i, r), v in form.items() if i == CONSTANT or i in self.weights[node]
             }
 
         forms = {j: alive(moved[j]) for j in self.weights[target]}
         numerators = {j: _separated(form) for j, form in forms.items() if form}
-        return Step(node, symbol, target, slack, last, *_separated(alive(total)), numerators)
+        return Step(node, symbol, target, orders_left, last, *_separated(alive(total)), numerators)
 
 
 def _leading(skeleton: Skeleton, node: int) -> list[int]:
+    """The entries of a node's belief that do not vanish with ε."""
     pattern = skeleton.patterns.patterns[skeleton.nodes[node].pattern]
     return [j for j, power in enumerate(pattern) if not power]
 
 
-def _nonzero(form: Form) -> Form:
+def _nonzero(form: AffineForm) -> AffineForm:
     return {term: value for term, value in form.items() if value}

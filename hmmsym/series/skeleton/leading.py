@@ -28,7 +28,10 @@ class Move(NamedTuple):
 
 
 class Source:
-    """P's matrices G[symbol, state, next state], as series up to an order."""
+    """P's `moves` from each state, with their probabilities as series up to an order.
+
+    That order is the *budget*: a path that costs more matters to no coefficient that is wanted.
+    """
 
     def __init__(self, G: Array, variable: str, order: int) -> None:
         self.order, self.states = order, G.shape[1]
@@ -44,11 +47,11 @@ class Source:
 
     @cached_property
     def free_moves(self) -> list[list[Move]]:
-        """Those of cost 0, from each state."""
+        """The moves of cost 0 from each state."""
         return [[move for move in moves if not move.cost] for moves in self.moves]
 
 
-class Entry(NamedTuple):
+class ScorerEntry(NamedTuple):
     """A nonzero entry in a column of Q's matrix: lead·ε^power + …, with all its `terms`."""
 
     row: int
@@ -67,10 +70,10 @@ class Scorer:
         self.states = K.shape[1]
         top, bottom = taylor.Ratio.of(K, variable)
         self.bottom: taylor.Coefficients = list(bottom.flat)
-        self.columns: list[list[list[Entry]]] = [[[] for _ in K[0]] for _ in K]  # at [y][j]
+        self.columns: list[list[list[ScorerEntry]]] = [[[] for _ in K[0]] for _ in K]  # at [y][j]
         for y, i, j in np.argwhere(K.astype(bool)).tolist():
             terms = [(r, term) for r, term in enumerate(top[:, y, i, j]) if term]
-            self.columns[y][j].append(Entry(i, *terms[0], terms))
+            self.columns[y][j].append(ScorerEntry(i, *terms[0], terms))
 
     @cached_property
     def powers(self) -> Array:
@@ -98,7 +101,7 @@ def belief_matrices(q: Process, variable: str) -> Array:
 
 
 def first_beliefs(q: Process, variable: str) -> Array:
-    """That belief after the first symbol, times the symbol's probability, at [symbol, state]."""
+    """Q's belief after the first symbol, times the symbol's probability, at [symbol, state]."""
     if _tracks_last_state(q, variable):
         return np.asarray(q.initial * q.emits.T)
     return q.matrices.after_each_symbol(q.initial)
@@ -118,5 +121,5 @@ def with_ends(matrices: Array, first: Array) -> Array:
 
 
 def with_closing(G: Array) -> Array:
-    """P's matrices with the closing symbol, which comes beside every other and moves nothing."""
+    """P's matrices with one for the closing symbol, which has the weight 1 and keeps the state."""
     return np.concatenate([G, np.where(np.identity(G.shape[1], dtype=bool), ONE, ZERO)[None]])

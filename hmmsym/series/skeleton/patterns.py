@@ -14,20 +14,22 @@ from functools import cache
 from typing import NamedTuple
 
 from hmmsym.algebra import chains
-from hmmsym.series.exploration import Exploration
-from hmmsym.series.leading import NEVER, Entry, Scorer, Source
+from hmmsym.series.skeleton.exploration import Exploration
+from hmmsym.series.skeleton.leading import NEVER, Scorer, ScorerEntry, Source
 
 Pattern = tuple[float, ...]  # whole numbers, and NEVER
 
 
 class PatternStep(NamedTuple):
+    """What one symbol does to a pattern."""
+
     target: Pattern
-    drop: int  # the power of ε that was scaled out
-    tight: list[list[Entry]]  # for each entry of the target
+    drop: int  # the lowest power of ε in Q's probability of the symbol, which is scaled out
+    tight: list[list[ScorerEntry]]  # the tight terms of each entry of the target
 
 
 def step(scorer: Scorer, pattern: Pattern, symbol: int, horizon: float) -> PatternStep | None:
-    """One symbol, or None if it is impossible. Entries past the `horizon` become exact zeros."""
+    """The step for a symbol, or None if it is impossible. A power past `horizon` becomes NEVER."""
     columns = scorer.columns[symbol]
     lowest = [min([pattern[e.row] + e.power for e in column], default=NEVER) for column in columns]
     if (drop := min(lowest)) == NEVER:
@@ -41,7 +43,10 @@ def step(scorer: Scorer, pattern: Pattern, symbol: int, horizon: float) -> Patte
 
 
 class Patterns:
-    """The patterns within the budget, numbered, with their `steps` and `gaps`."""
+    """The patterns within the budget, numbered, with their `steps`, `targets` and `gaps`.
+
+    `steps` and `targets` are at [pattern][symbol], and `gaps` at [pattern][entry].
+    """
 
     def __init__(
         self,
@@ -58,6 +63,8 @@ class Patterns:
         patience = 2 * scorer.states**2 + 4 * source.order + 8
         found = Exploration(source, roots, lambda pattern, y: taken(pattern, y).target, patience)
         self.scorer, self.patterns, self.targets = scorer, found.beliefs, found.targets
+        self.costs = found.costs  # the least, at [pattern][state of P]
+        self.pairs = [(number, x) for number, costs in enumerate(self.costs) for x in costs]
         self.steps = [
             {symbol: taken(pattern, symbol) for symbol in targets}
             for pattern, targets in zip(self.patterns, self.targets)

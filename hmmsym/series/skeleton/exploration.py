@@ -11,10 +11,12 @@ from typing import Generic, TypeVar
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
 from hmmsym.runtime.progress import track
-from hmmsym.series.leading import Source
+from hmmsym.series.skeleton.leading import Source
 
-Belief = TypeVar("Belief", bound=Hashable)
-_FIRST_PROBE, _PROBES = 32, 12
+Key = TypeVar("Key", bound=Hashable)
+_FIRST_PROBE = 32  # beliefs, at which the search first looks for an endless sequence of them
+_PROBES = 12  # of the latest pairs, from which it looks
+_FEW_BELIEFS = 500  # up to which their growth is not extrapolated
 
 
 class InfiniteSumError(HypothesisError):
@@ -25,7 +27,7 @@ class InfiniteSumError(HypothesisError):
         self.first = first
 
 
-class Exploration(Generic[Belief]):
+class Exploration(Generic[Key]):
     """Every pair whose cost is at most the source's order. Beliefs are numbered as they are met.
 
     `costs[b][x]` is the least cost of belief b with state x, and `targets[b][y]` is where y leads.
@@ -36,15 +38,15 @@ class Exploration(Generic[Belief]):
     def __init__(
         self,
         source: Source,
-        roots: Mapping[tuple[Belief, int], int],
-        advance: Callable[[Belief, int], Belief],
+        roots: Mapping[tuple[Key, int], int],
+        advance: Callable[[Key, int], Key],
         patience: int | None,
     ) -> None:
-        self.beliefs: list[Belief] = []
+        self.beliefs: list[Key] = []
         self.costs: list[dict[int, int]] = []
         self.targets: list[dict[int, int]] = []
         self._source, self._advance, self._patience = source, advance, patience
-        self._numbers: dict[Belief, int] = {}
+        self._numbers: dict[Key, int] = {}
         self._next_probe = _FIRST_PROBE
         self._waiting: list[list[tuple[int, int]]] = [[] for _ in range(source.order + 1)]
         for (belief, x), cost in roots.items():
@@ -52,7 +54,7 @@ class Exploration(Generic[Belief]):
         for cost, number, x in track(self._in_order(), "skeleton"):
             self._expand(number, x, cost)
 
-    def _number(self, belief: Belief) -> int:
+    def _number(self, belief: Key) -> int:
         number = self._numbers.setdefault(belief, len(self.beliefs))
         if number == len(self.beliefs):
             self.beliefs.append(belief)
@@ -61,6 +63,7 @@ class Exploration(Generic[Belief]):
         return number
 
     def _offer(self, number: int, x: int, cost: int) -> None:
+        """Queue a pair at this cost, if that is within the budget and the least so far."""
         if cost < self.costs[number].get(x, len(self._waiting)):
             self.costs[number][x] = cost
             self._waiting[cost].append((number, x))
@@ -74,6 +77,7 @@ class Exploration(Generic[Belief]):
                 self._offer(targets[symbol], after, cost + price)
 
     def _in_order(self) -> Iterator[tuple[int, int, int]]:
+        """Each pair once, cheapest first, as (cost, the belief's number, the state of P)."""
         before = 0
         for cost, pairs in enumerate(self._waiting):
             for done, (number, x) in enumerate(pairs):  # it grows as moves of cost 0 are found
@@ -87,13 +91,17 @@ class Exploration(Generic[Belief]):
             before = len(self.beliefs)
 
     def _forecast(self, cost: int, before: int) -> None:
-        """Refuse early, by a power law through the last two counts. Most skeletons grow faster."""
+        """Refuse now if a power law through the last two counts of beliefs passes the limit.
+
+        Most skeletons grow faster than that.
+        """
         count, budget = len(self.beliefs), len(self._waiting) - 1
-        if cost < budget and before > 500:
+        if cost < budget and before > _FEW_BELIEFS:
             exponent = math.log(count / before) / math.log((cost + 2) / (cost + 1))
             limits.SKELETON.check(count * limits.power((budget + 1) / (cost + 2), exponent))
 
     def _probe(self, pairs: list[tuple[int, int]]) -> None:
+        """Raise InfiniteSumError if repeating a free word from one of these never ends a cycle."""
         if self._patience is None:
             return
         rng = random.Random(len(self.beliefs))
@@ -106,7 +114,7 @@ class Exploration(Generic[Belief]):
                 if len(seen) > self._patience:
                     raise InfiniteSumError("the belief takes infinitely many values")
 
-    def _after(self, belief: Belief, word: list[int]) -> Belief:
+    def _after(self, belief: Key, word: list[int]) -> Key:
         for symbol in word:
             belief = self._advance(belief, symbol)
         return belief
