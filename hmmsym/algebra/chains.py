@@ -7,15 +7,15 @@ import numpy as np
 
 from hmmsym.algebra.arrays import Array
 
-Node = TypeVar("Node", bound=Hashable)
+Vertex = TypeVar("Vertex", bound=Hashable)
 
 
 def components(
-    roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]]
-) -> list[list[Node]]:
+    roots: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]
+) -> list[list[Vertex]]:
     """The strongly connected components that the roots reach, by Gabow's path-based search."""
-    place: dict[Node, float] = {}  # on the path, or infinite once in a component
-    path: list[Node] = []
+    place: dict[Vertex, float] = {}  # on the path, or infinite once in a component
+    path: list[Vertex] = []
     marks: list[int] = []
     found = []
     searches = [(-1, iter(roots))]
@@ -41,8 +41,8 @@ def components(
 
 
 def closed_components(
-    roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]]
-) -> list[list[Node]]:
+    roots: Iterable[Vertex], successors: Callable[[Vertex], Iterable[Vertex]]
+) -> list[list[Vertex]]:
     """The strongly connected components that, once entered, are never left."""
     found = components(roots, successors)
     number = {node: i for i, part in enumerate(found) for node in part}

@@ -14,24 +14,24 @@ _SMALL_PRIMES = math.prod((fmpz(n) for n in range(1000) if fmpz(n).is_prime()), 
 _FEW = 24  # numbers, which are refined pair by pair
 
 
-class Weights(dict[int, Scalar]):
+class SparseVector(dict[int, Scalar]):
     """A sparse vector of exact scalars, such as the coefficients of a series."""
 
-    def add(self, other: Weights, multiple: int = 1) -> None:
+    def add(self, other: SparseVector, multiple: int = 1) -> None:
         for k, value in other.items():
             term = value if multiple == 1 else value * multiple
             self[k] = self[k] + term if k in self else term
 
 
-Multiples = Iterable[tuple[fmpz, Weights, int]]  # each is multiple · weights · log(number)
-Logarithms = dict[fmpz, Weights]
+Multiples = Iterable[tuple[fmpz, SparseVector, int]]  # each is multiple · weights · log(number)
+Logarithms = dict[fmpz, SparseVector]
 
 
 def _collected(terms: Multiples) -> Logarithms:
     logs: Logarithms = {}
     for number, weights, multiple in terms:
         if number > 1:
-            logs.setdefault(number, Weights()).add(weights, multiple)
+            logs.setdefault(number, SparseVector()).add(weights, multiple)
     return {number: weights for number, weights in logs.items() if any(weights.values())}
 
 
@@ -59,14 +59,14 @@ def _shared(numbers: list[fmpz]) -> list[fmpz]:
     return [number.gcd(rest) for number, rest in zip(numbers, others)]
 
 
-class _Basis:
+class _CoprimeBasis:
     """Pairwise coprime numbers with their weights, in buckets whose products speed the search."""
 
     def __init__(self) -> None:
         self.buckets: list[Logarithms] = []
         self._products: list[fmpz] = []
 
-    def pop_sharing(self, number: fmpz) -> tuple[fmpz, Weights] | None:
+    def pop_sharing(self, number: fmpz) -> tuple[fmpz, SparseVector] | None:
         for i, product in enumerate(self._products):
             if number.gcd(product) > 1:
                 other = next(member for member in self.buckets[i] if number.gcd(member) > 1)
@@ -74,7 +74,7 @@ class _Basis:
                 return other, self.buckets[i].pop(other)
         return None
 
-    def insert(self, number: fmpz, weights: Weights) -> None:
+    def insert(self, number: fmpz, weights: SparseVector) -> None:
         if not self.buckets or len(self.buckets[-1]) >= _FEW + len(self.buckets):
             self.buckets.append({})
             self._products.append(fmpz(1))
@@ -82,20 +82,20 @@ class _Basis:
         self._products[-1] *= number
 
 
-def _drained(stack: list[tuple[fmpz, Weights]]) -> Iterator[tuple[fmpz, Weights]]:
+def _drained(stack: list[tuple[fmpz, SparseVector]]) -> Iterator[tuple[fmpz, SparseVector]]:
     while stack:
         yield stack.pop()
 
 
 def _refined(logs: Logarithms) -> Logarithms:
     """Split any two numbers by their gcd until none share a factor."""
-    pending, basis = sorted(logs.items(), reverse=True), _Basis()
+    pending, basis = sorted(logs.items(), reverse=True), _CoprimeBasis()
     for number, weights in track(_drained(pending), "common factors"):
         if (found := basis.pop_sharing(number)) is None:
             basis.insert(number, weights)
             continue
         other, carried = found
-        common, both = number.gcd(other), Weights(weights)
+        common, both = number.gcd(other), SparseVector(weights)
         both.add(carried)
         pieces = (number // common, weights), (other // common, carried), (common, both)
         pending += [piece for piece in pieces if piece[0] > 1]

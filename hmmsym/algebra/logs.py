@@ -14,7 +14,7 @@ from functools import lru_cache
 
 from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 
-from hmmsym.algebra.coprime import Weights, over_coprime_basis
+from hmmsym.algebra.coprime import SparseVector, over_coprime_basis
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import (
     ONE,
@@ -27,9 +27,9 @@ from hmmsym.algebra.rational import (
     substitute,
 )
 
-__all__ = ["LogLinear", "Term", "Weights", "factors"]
+__all__ = ["LogLinear", "LogTerm", "SparseVector", "factors"]
 
-Term = tuple[Scalar, Scalar]  # (argument, weight), for weight · log|argument|
+LogTerm = tuple[Scalar, Scalar]  # (argument, weight), for weight · log|argument|
 
 
 def factors(value: Scalar) -> tuple[fmpq, list[tuple[Scalar, int]]]:
@@ -55,20 +55,20 @@ class LogLinear:
     """rational + Σ weight · log|argument|. `of` builds one, with independent arguments."""
 
     rational: Scalar = ZERO
-    logs: tuple[Term, ...] = ()
+    logs: tuple[LogTerm, ...] = ()
 
     @staticmethod
-    def of(rational: Scalar, terms: Iterable[Term]) -> LogLinear:
-        weighted = ((argument, Weights({0: weight})) for argument, weight in terms if weight)
+    def of(rational: Scalar, terms: Iterable[LogTerm]) -> LogLinear:
+        weighted = ((argument, SparseVector({0: weight})) for argument, weight in terms if weight)
         return LogLinear.several([rational], weighted)[0]
 
     @staticmethod
     def several(
-        rationals: Sequence[Scalar], terms: Iterable[tuple[Scalar, Weights]]
+        rationals: Sequence[Scalar], terms: Iterable[tuple[Scalar, SparseVector]]
     ) -> list[LogLinear]:
         """Values that share their arguments, which are then taken apart only once."""
-        numbers: list[tuple[fmpz, Weights, int]] = []
-        polynomials: dict[Scalar, Weights] = defaultdict(Weights)
+        numbers: list[tuple[fmpz, SparseVector, int]] = []
+        polynomials: dict[Scalar, SparseVector] = defaultdict(SparseVector)
         for argument, weights in terms:
             constant, powers = factors(argument) if weights else (ONE, [])
             if not constant:
@@ -79,7 +79,7 @@ class LogLinear:
         basis = sorted(over_coprime_basis(numbers).items())
         integers = [(fmpq(n), weights) for n, weights in basis]
         ordered = sorted(polynomials.items(), key=lambda term: (len(key := repr(term[0])), key))
-        logs: list[list[Term]] = [[] for _ in rationals]
+        logs: list[list[LogTerm]] = [[] for _ in rationals]
         for argument, weights in (*integers, *ordered):
             for k, weight in weights.items():
                 if weight:

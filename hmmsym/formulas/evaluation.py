@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq
 
 from hmmsym.algebra.arrays import Array
-from hmmsym.algebra.logs import LogLinear, Term
+from hmmsym.algebra.logs import LogLinear, LogTerm
 from hmmsym.algebra.rational import ZERO
 from hmmsym.formulas import sums
 from hmmsym.formulas.clusters import Regime, Role, WeightedTerms
@@ -52,7 +52,7 @@ def _means(
 def exact_value(regime: Regime, terms: WeightedTerms, models: Sequence[NamedArrays]) -> LogLinear:
     """The value in nats at exact matrices: λ's, and for a divergence μ's."""
     rational = ZERO
-    logarithms: list[Term] = []
+    logarithms: list[LogTerm] = []
     for weight, mean in _means(regime, terms, models):
         if mean.ndim == 0:
             rational += weight * mean.item()

@@ -206,17 +206,17 @@ class Process(Weights):
 
 Model = TypeVar("Model", bound=Weights)
 Arguments = ParamSpec("Arguments")
-Value = TypeVar("Value")
+Cached = TypeVar("Cached")
 
 
 def remembered(
-    function: Callable[Concatenate[Model, Arguments], Value],
-) -> Callable[Concatenate[Model, Arguments], Value]:
+    function: Callable[Concatenate[Model, Arguments], Cached],
+) -> Callable[Concatenate[Model, Arguments], Cached]:
     """Cache a function of a model on the model, so that the cache lives no longer than it does."""
 
     @wraps(function)
-    def cached(model: Model, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
-        memory: dict[object, Value] = model.__dict__.setdefault("_memory", {})
+    def cached(model: Model, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Cached:
+        memory: dict[object, Cached] = model.__dict__.setdefault("_memory", {})
         if (key := (function.__name__, *args, *kwargs.items())) not in memory:
             memory[key] = function(model, *args, **kwargs)
         return memory[key]

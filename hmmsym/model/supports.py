@@ -14,7 +14,7 @@ from hmmsym.model.matrices import EdgeEmitting
 from hmmsym.model.process import Process
 from hmmsym.runtime import limits
 
-Node = tuple[int, int]
+Support = tuple[int, int]
 
 
 def mask(flags: Any) -> int:
@@ -60,7 +60,7 @@ class JointSupports:
         self.p, self.q = Automaton(p), Automaton(q)
         self.roots = [(x, self.q.start) for x in members(self.p.start)]
 
-    def edges(self, node: Node) -> Iterator[tuple[int, Node]]:
+    def edges(self, node: Support) -> Iterator[tuple[int, Support]]:
         x, states = node
         for symbol in self.p.symbols(x):
             after = self.q.step(states, symbol)

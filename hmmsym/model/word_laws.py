@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hmmsym.algebra.arrays import Array, cleared
-from hmmsym.algebra.logs import Term
+from hmmsym.algebra.logs import LogTerm
 from hmmsym.algebra.rational import ONE, ZERO, Scalar, all_names, integral, quotient, size
 from hmmsym.model.process import Process
 from hmmsym.model.supports import Automaton
@@ -80,13 +80,13 @@ class WordsOfLength:
     def impossible(self) -> bool:
         return not self.q.astype(bool).all()
 
-    def prefix_weights(self) -> list[Term]:
+    def prefix_weights(self) -> list[LogTerm]:
         """A pair for each word one symbol shorter: its probability under Q, and then under P."""
         weights = np.full(len(self.q_before), ZERO, dtype=object)
         np.add.at(weights, self.prefixes, self.p)
         return list(zip(self.q_before, weights))
 
-    def conditional_costs(self) -> list[Term]:
+    def conditional_costs(self) -> list[LogTerm]:
         """The terms of −Σ P(w) log Q(w's last symbol | the rest)."""
         return [*zip(self.q, -self.p), *self.prefix_weights()]
 

@@ -58,7 +58,7 @@ def nearest(
         goal = goal.finer(goal.places)
 
 
-class Judgement(NamedTuple):
+class Agreement(NamedTuple):
     """What certified rates near its point say of a series.
 
     `allowance[j]` is the least error in coefficient j that they cannot rule out. If the series does
@@ -95,7 +95,7 @@ def _certified_at(quantity: Quantity, variable: str, x: fmpq, goal: Goal) -> arb
 
 def judged(
     quantity: Quantity, variable: str, series: Sequence[tuple[arb, arb]], seconds: float
-) -> Judgement:
+) -> Agreement:
     """Hold the balls a_k and b_k of Σ (a_k + b_k·log ε)·ε^k against certified rates at small ε.
 
     If the series is right to order k, its remainder over ε^k falls as ε does. If a coefficient is
@@ -123,7 +123,7 @@ def judged(
             earlier = bounds[-1]
         if not residual > 0 or (agrees and count >= costs.FEWEST_JUDGED_POINTS):
             break
-    return Judgement(agrees, allowance, (first, decade))
+    return Agreement(agrees, allowance, (first, decade))
 
 
 def held(

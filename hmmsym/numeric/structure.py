@@ -21,11 +21,11 @@ from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import ONE, ZERO, Scalar
 from hmmsym.model.matrices import EdgeEmitting, StateEmitting
 from hmmsym.model.process import Process, Weights, remembered
-from hmmsym.model.supports import JointSupports, Node, mask, members
+from hmmsym.model.supports import JointSupports, Support, mask, members
 from hmmsym.numeric import beliefs, costs, joint_chain
 from hmmsym.numeric.finite_chains import CostedChain
 
-Track = tuple[Node, int]
+Track = tuple[Support, int]
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ class _SupportChain:
         graph = JointSupports(p, q)
         self.nodes = list(graph.roots)
         self.index = {node: k for k, node in enumerate(graph.roots)}
-        self.edges: dict[Node, list[tuple[int, Node, Scalar]]] = {}
+        self.edges: dict[Support, list[tuple[int, Support, Scalar]]] = {}
         steps = 0
         for node in self.nodes:
             self.edges[node] = [
@@ -170,7 +170,7 @@ class _SupportChain:
         node, i = track
         return ((after, j) for y, after, _ in self.edges[node] for j in members(self.targets[y][i]))
 
-    def _pieces(self, nodes: list[Node]) -> Iterator[Piece]:
+    def _pieces(self, nodes: list[Support]) -> Iterator[Piece]:
         """A piece for each block that survives, on one closed class of nodes."""
         tracks = [(node, i) for node in nodes for i in members(node[1])]
         for block in chains.components(tracks, self._successors):
@@ -186,7 +186,7 @@ class _SupportChain:
             )
             yield self._exact(block, fibres) if set(widths) == {1} else self._product(fibres)
 
-    def _survives(self, fibres: dict[Node, int]) -> bool:
+    def _survives(self, fibres: dict[Support, int]) -> bool:
         """Whether no word of P empties the block."""
 
         @cache
@@ -206,7 +206,7 @@ class _SupportChain:
                 raise _TooLargeError
         return True
 
-    def _exact(self, block: list[Track], fibres: dict[Node, int]) -> CostedChain:
+    def _exact(self, block: list[Track], fibres: dict[Support, int]) -> CostedChain:
         """The chain on a block's tracks, each of which has one successor for each of P's moves."""
         place = {track: k for k, track in enumerate(block)}
         moves = []
@@ -216,7 +216,7 @@ class _SupportChain:
                 moves.append((k, place[after, j], probability, self.q.G[y, i, j]))
         return CostedChain(*map(np.array, zip(*moves)))
 
-    def _product(self, fibres: dict[Node, int]) -> RandomProduct:
+    def _product(self, fibres: dict[Support, int]) -> RandomProduct:
         """The block as a pair of models, whose symbols also tell which states Q may be in."""
         place = {node: k for k, node in enumerate(fibres)}
         sources: dict[tuple[int, int, int], Array] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from hmmsym.algebra import taylor
-from hmmsym.algebra.logs import LogLinear, Weights
+from hmmsym.algebra.logs import LogLinear, SparseVector
 from hmmsym.algebra.rational import ZERO, Scalar
 
 
@@ -25,32 +25,32 @@ class Tally:
     """A running sum rational(ε) + singular(ε)·log ε + Σ_c leads[c](ε)·log c, to an order."""
 
     order: int
-    rational: Weights = field(default_factory=Weights)
-    singular: Weights = field(default_factory=Weights)
-    leads: dict[Scalar, Weights] = field(default_factory=dict)
+    rational: SparseVector = field(default_factory=SparseVector)
+    singular: SparseVector = field(default_factory=SparseVector)
+    leads: dict[Scalar, SparseVector] = field(default_factory=dict)
     logarithmic: bool = False
 
-    def add_log(self, weight: Weights, power: int, lead: Scalar) -> None:
+    def add_log(self, weight: SparseVector, power: int, lead: Scalar) -> None:
         """Add weight(ε)·log(lead·ε^power)."""
         if power:
             self.singular.add(weight, power)
         if lead != 1:
-            self.leads.setdefault(lead, Weights()).add(weight)
+            self.leads.setdefault(lead, SparseVector()).add(weight)
 
-    def add_product(self, weight: Weights, series: taylor.Coefficients) -> None:
+    def add_product(self, weight: SparseVector, series: taylor.Coefficients) -> None:
         """Add weight(ε)·series(ε)."""
         dense = [weight.get(k, ZERO) for k in range(self.order + 1)]
-        self.rational.add(Weights(enumerate(taylor.product(dense, series))))
+        self.rational.add(SparseVector(enumerate(taylor.product(dense, series))))
 
     def add(self, other: Tally, sign: int) -> None:
         self.rational.add(other.rational, sign)
         self.singular.add(other.singular, sign)
         for lead, weight in other.leads.items():
-            self.leads.setdefault(lead, Weights()).add(weight, sign)
+            self.leads.setdefault(lead, SparseVector()).add(weight, sign)
         self.logarithmic |= other.logarithmic
 
     def coefficients(self, facts: list[Scalar]) -> Expansion:
-        """The sum by orders. Its leads are probabilities to lowest order, so they join the facts."""
+        """The sum by orders. Its leads are lowest terms of probabilities, and so are facts."""
         orders = range(self.order + 1)
         plain = LogLinear.several([self.rational.get(k, ZERO) for k in orders], self.leads.items())
         logs = [self.singular.get(k, ZERO) for k in orders]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from flint import fmpq
 
 from hmmsym.algebra import taylor
-from hmmsym.algebra.logs import LogLinear, Term, Weights
+from hmmsym.algebra.logs import LogLinear, LogTerm, SparseVector
 from hmmsym.algebra.rational import ZERO, Scalar
 from hmmsym.model import word_laws
 from hmmsym.model.quantity import Quantity
@@ -29,7 +29,7 @@ def _lengths(sites: Sequence[Quantity]) -> Iterator[list[tuple[int, WordsOfLengt
         yield [(term.sign, words) for term, words in zip(sites[0], lengths)]
 
 
-def _conditional_terms(lengths: list[tuple[int, WordsOfLength]]) -> list[Term]:
+def _conditional_terms(lengths: list[tuple[int, WordsOfLength]]) -> list[LogTerm]:
     return [(a, w * sign) for sign, words in lengths for a, w in words.conditional_costs()]
 
 
@@ -49,22 +49,24 @@ def finite(sites: Sequence[Quantity]) -> OnWords:
         if any(words.impossible for _, words in last):
             return OnWords(None, None)
     weights = [
-        (q, Weights({0: -p * sign, 1: -p * sign}))
+        (q, SparseVector({0: -p * sign, 1: -p * sign}))
         for sign, words in last
         for p, q in zip(words.p, words.q)
     ]
     weights += [
-        (q, Weights({0: p * sign})) for sign, words in last for q, p in words.prefix_weights()
+        (q, SparseVector({0: p * sign})) for sign, words in last for q, p in words.prefix_weights()
     ]
     conditional, block = LogLinear.several([ZERO, ZERO], weights)
     return OnWords(conditional, block, probabilities)
 
 
-def expanded(terms: Sequence[Term], variable: str, order: int) -> Tally:
+def expanded(terms: Sequence[LogTerm], variable: str, order: int) -> Tally:
     """The expansion of Σ weight·log(argument)."""
     tally = Tally(order)
     for argument, weight in track(terms, "words"):
-        series = Weights((k, c) for k, c in enumerate(taylor.expand(weight, variable, order)) if c)
+        series = SparseVector(
+            (k, c) for k, c in enumerate(taylor.expand(weight, variable, order)) if c
+        )
         if series:
             power, lead, tail = taylor.expand_log(argument, variable, order - min(series))
             tally.add_log(series, power, lead)

@@ -27,8 +27,8 @@ from hmmsym.series.skeleton.nodes import Skeleton
 
 _FIRST_TOLERANCE, _LEAST_TOLERANCE = 1e-2, 1e-140  # on the loss of one edge
 _FIRST_GAIN, _LEAST_GAIN, _MOST_GAIN = 10, 3, 1e6  # of the tolerance, from cut to cut
-_FIRST_NODES = 150, 600, 2400  # the most in the first cuts, which must all be had
-_FEWEST_CUTS = len(_FIRST_NODES)
+_FEWEST_CUTS = 3
+_FIRST_NODES, _GROWTH = 80, 3  # the first cuts are kept small, as all of them must be had
 _SAFETY = 4  # times the greatest ratio of error to loss that was seen
 _TOO_SLOW = "the infinite sums in the coefficients converge too slowly, or not at all"
 
@@ -82,19 +82,18 @@ def _runs(
     cut: Cut, evaluate: Callable[[Cut], Array], wanted: float, most_nodes: int
 ) -> list[_CutValues]:
     """Finer and finer cuts, until the errors are as small as wanted or the nodes too many."""
-    runs, tolerance = list[_CutValues](), _FIRST_TOLERANCE
+    runs, tolerance, room = list[_CutValues](), _FIRST_TOLERANCE, _FIRST_NODES
     while tolerance > _LEAST_TOLERANCE:
-        early = len(runs) < _FEWEST_CUTS
-        had_room = cut.refine(
-            tolerance, min(_FIRST_NODES[len(runs)], most_nodes) if early else most_nodes
-        )
+        early = len(runs) < _FEWEST_CUTS and room < most_nodes
+        had_room = cut.refine(tolerance, room if early else most_nodes)
+        room = _GROWTH * max(room, cut.size)
         finer = not runs or cut.losses()[0, -1] <= runs[-1].losses[0, -1] / 2
         try:
             runs += [_CutValues(evaluate(cut), cut.losses(), tolerance)] if finer else []
         except LimitError:
             break
         enough = len(runs) >= _FEWEST_CUTS and _errors(runs)[-1].max() <= wanted
-        if enough or not (had_room or (finer and early)):
+        if enough or not (had_room or early):
             break
         tolerance /= _gain(runs, wanted)
     return runs

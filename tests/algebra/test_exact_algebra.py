@@ -10,7 +10,7 @@ import sympy as sp
 from flint import fmpq, fmpz
 
 from hmmsym.algebra import fractions, syntax, taylor
-from hmmsym.algebra.coprime import Weights, over_coprime_basis
+from hmmsym.algebra.coprime import SparseVector, over_coprime_basis
 from hmmsym.algebra.fractions import Fractions
 from hmmsym.algebra.logs import LogLinear, factors
 from hmmsym.algebra.monomials import counts, monomials
@@ -71,7 +71,7 @@ def test_coprime_bases_of_random_products():
             (math.prod(rng.choices(primes, k=rng.randint(0, 5))), rng.randint(-2, 2))
             for _ in range(size)
         ]
-        basis = over_coprime_basis((fmpz(n), Weights({0: fmpq(1)}), w) for n, w in terms)
+        basis = over_coprime_basis((fmpz(n), SparseVector({0: fmpq(1)}), w) for n, w in terms)
         assert all(a.gcd(b) == 1 for a, b in combinations(basis, 2))
         product = math.prod(fmpq(n) ** int(weights[0].p) for n, weights in basis.items())
         assert product == math.prod(fmpq(n) ** w for n, w in terms)

@@ -20,7 +20,7 @@ from hmmsym.series.skeleton.integer_steps import IntegerStep
 from hmmsym.series.skeleton.powers import Sparse, power_table
 from hmmsym.series.skeleton.steps import Polynomial, Steps
 
-_Key = tuple[int, int, Polynomial, tuple[Polynomial, ...]]  # target, symbol, gain and factors
+_Shared = tuple[int, int, Polynomial, tuple[Polynomial, ...]]  # target, symbol, gain and factors
 
 
 def _factor_powers(
@@ -105,7 +105,7 @@ def grouped(
     edges: Iterable[IntegerStep], steps: Steps, names: tuple[str, ...]
 ) -> Iterator[tuple[Arrival, list[IntegerStep]]]:
     """Each arrival, with its edges. An edge after which every coordinate is 0 is in none."""
-    groups: dict[_Key, list[IntegerStep]] = defaultdict(list)
+    groups: dict[_Shared, list[IntegerStep]] = defaultdict(list)
     for edge in edges:
         if (step := edge.step).numerators:
             known = {j: factor for j, (factor, _) in step.numerators.items()}

@@ -115,6 +115,10 @@ class Cut:
         target, lead = self._true_edges[node, symbol]
         return self._stand_ins.get((node, symbol), (target,))[0], lead
 
+    @property
+    def size(self) -> int:
+        return len(self._weights)
+
     def losses(self) -> Array:
         """The total loss of the edges that matter to each order, at [0, order].
 
@@ -140,7 +144,7 @@ class Cut:
             moved = self._weights[node] @ self._moves
             for symbol in np.flatnonzero(moved.any(axis=1)).tolist():
                 self._receive(self._target(node, symbol, moved[symbol], allowed), moved[symbol])
-            if len(self._weights) > most_nodes:
+            if self.size > most_nodes:
                 allowed, most_nodes = 2 * allowed, 1.05 * most_nodes
         return allowed == tolerance
 

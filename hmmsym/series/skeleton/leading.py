@@ -10,7 +10,7 @@ import numpy as np
 
 from hmmsym.algebra import taylor
 from hmmsym.algebra.arrays import Array, filled
-from hmmsym.algebra.logs import Weights
+from hmmsym.algebra.logs import SparseVector
 from hmmsym.algebra.rational import ONE, ZERO, Scalar, all_names
 from hmmsym.model.matrices import StateEmitting
 from hmmsym.model.process import Process
@@ -24,7 +24,7 @@ class Move(NamedTuple):
     symbol: int
     target: int
     cost: int
-    probability: Weights
+    probability: SparseVector
 
 
 class Source:
@@ -36,14 +36,14 @@ class Source:
     def __init__(self, G: Array, variable: str, order: int) -> None:
         self.order, self.states = order, G.shape[1]
         self.moves: list[list[Move]] = [[] for _ in range(self.states)]
-        self.emits: dict[tuple[int, int], Weights] = {}  # at (state, symbol)
+        self.emits: dict[tuple[int, int], SparseVector] = {}  # at (state, symbol)
         self.series = filled((len(G), order + 1, *G.shape[1:]), ZERO)  # [symbol, power, x, x']
         for y, x, target in np.argwhere(G.astype(bool)).tolist():
             terms = taylor.expand(G[y, x, target], variable, order)
             self.series[y, :, x, target] = terms
-            if probability := Weights((r, term) for r, term in enumerate(terms) if term):
+            if probability := SparseVector((r, term) for r, term in enumerate(terms) if term):
                 self.moves[x].append(Move(y, target, min(probability), probability))
-                self.emits.setdefault((x, y), Weights()).add(probability)
+                self.emits.setdefault((x, y), SparseVector()).add(probability)
 
     @cached_property
     def free_moves(self) -> list[list[Move]]:

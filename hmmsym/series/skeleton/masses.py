@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 
 from hmmsym.algebra import chains, sparse
-from hmmsym.algebra.logs import Weights
+from hmmsym.algebra.logs import SparseVector
 from hmmsym.algebra.rational import ONE, ZERO, Scalar
 from hmmsym.runtime.progress import track
 from hmmsym.series.skeleton.exploration import InfiniteSumError
@@ -110,9 +110,9 @@ def stationary(
     return masses
 
 
-def fluxes(skeleton: Skeleton, masses: Masses) -> dict[tuple[int, int], Weights]:
+def fluxes(skeleton: Skeleton, masses: Masses) -> dict[tuple[int, int], SparseVector]:
     """The probability of being at a node and then emitting a symbol, at (node, symbol)."""
-    result: dict[tuple[int, int], Weights] = defaultdict(Weights)
+    result: dict[tuple[int, int], SparseVector] = defaultdict(SparseVector)
     emits = skeleton.source.emits
     for order, layer in enumerate(masses):
         for (node, x), mass in layer.items():

@@ -29,7 +29,7 @@ import numpy as np
 from hmmsym.algebra import chains, fractions, sparse, taylor
 from hmmsym.algebra.arrays import Array, filled
 from hmmsym.algebra.fractions import Fractions
-from hmmsym.algebra.logs import Weights
+from hmmsym.algebra.logs import SparseVector
 from hmmsym.algebra.monomials import Monomials, monomials
 from hmmsym.algebra.rational import ZERO, Scalar
 from hmmsym.runtime import limits
@@ -303,8 +303,8 @@ class Recursion:
     def log_likelihood(self, masses: Masses, symbols: Container[int]) -> Tally:
         """E log(lead·ε^drop·gain·D) over the edges with these symbols, once all is pulled."""
         tally = Tally(self.order)
-        by_gain: dict[Polynomial, Weights] = defaultdict(Weights)
-        everything = Weights()
+        by_gain: dict[Polynomial, SparseVector] = defaultdict(SparseVector)
+        everything = SparseVector()
         for (node, symbol), flux in chain.fluxes(self.skeleton, masses).items():
             if symbol in symbols:
                 edge = self.skeleton.edges[node][symbol]
@@ -320,7 +320,7 @@ class Recursion:
         tally.rational.add(self._mean_log_denominator(symbols))
         return tally
 
-    def _mean_log_denominator(self, symbols: Container[int]) -> Weights:
+    def _mean_log_denominator(self, symbols: Container[int]) -> SparseVector:
         """E log D over the edges with these symbols, from what has been pulled."""
         terms: dict[int, list[Fractions]] = defaultdict(list)
         for (symbol, order), logs in self._logs.items():
@@ -332,7 +332,7 @@ class Recursion:
                     emitted = by_state @ matrix.numerators.sum(axis=1, keepdims=True)
                     terms[order + r].append(Fractions(emitted, denominator * matrix.denominator))
         totals = {k: fractions.total(found) for k, found in terms.items()}
-        return Weights((k, total.scalars(self.names).item()) for k, total in totals.items())
+        return SparseVector((k, total.scalars(self.names).item()) for k, total in totals.items())
 
 
 def _nonzero_terms(series: Array, names: tuple[str, ...]) -> list[tuple[int, Fractions]]:
