@@ -159,7 +159,7 @@ def _merged(factors: list[Tree]) -> Tree:
 
 
 def _logarithms(
-    terms: Sequence[logs.Term], signs: Signs, write: Writing, write_argument: Writing
+    terms: Sequence[logs.LogTerm], signs: Signs, write: Writing, write_argument: Writing
 ) -> list[Tree]:
     """A tree for each logarithm. Opposite weights merge, as in 2(1 − 2p) log((1 − p)/p)."""
     groups: dict[Hashable, tuple[Scalar, list[Scalar], list[Scalar]]] = {}
