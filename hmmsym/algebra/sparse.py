@@ -9,12 +9,13 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from hmmsym.algebra import chains
+from hmmsym.algebra.arrays import Array, each, filled, floats
 from hmmsym.algebra.rational import ONE, ZERO, Scalar
-from hmmsym.runtime import limits
 
 Unknown = TypeVar("Unknown", bound=Hashable)
 Solver = Callable[[Sequence[Scalar]], dict[Unknown, Scalar]]  # from a right side to the solution
 _ENTRIES_PER_STEP = 30  # of a dense matrix, that FLINT solves in the time of one step in Python
+_KRYLOV_STEPS, _KRYLOV_RESIDUAL = 200, 1e-12  # the most steps of GMRES, and its aim
 
 
 class _FillsInError(Exception):
@@ -69,13 +70,10 @@ class _Elimination(Generic[Unknown]):
         return solution
 
 
-def _places(rows: Sequence[Mapping[Unknown, Any]]) -> dict[Unknown, int]:
-    return {unknown: j for j, unknown in enumerate(dict.fromkeys(u for row in rows for u in row))}
-
-
 def _exact_solver(rows: Sequence[Mapping[Unknown, Any]]) -> Solver[Unknown]:
     """By FLINT's p-adic lifting."""
-    place, matrix = _places(rows), fmpq_mat(len(rows), len(rows))
+    place = {unknown: j for j, unknown in enumerate(dict.fromkeys(u for row in rows for u in row))}
+    matrix = fmpq_mat(len(rows), len(rows))
     for i, row in enumerate(rows):
         for unknown, value in row.items():
             matrix[i, place[unknown]] = value
@@ -89,28 +87,53 @@ def _exact_solver(rows: Sequence[Mapping[Unknown, Any]]) -> Solver[Unknown]:
     return solve
 
 
+def _nearly_solved(times: Callable[[Array], Array], right: Array) -> Array:
+    """The x with the least residual times(x) − right in a Krylov space, by GMRES in doubles."""
+    most = min(len(right), _KRYLOV_STEPS)
+    basis, hessenberg = np.zeros((most + 1, len(right))), np.zeros((most + 1, most))
+    basis[0] = right / (size := np.linalg.norm(right))
+    for k in range(1, most + 1):
+        vector = times(basis[k - 1])
+        for _ in range(2):  # once more, as rounding spoils the first projection
+            shares = basis[:k] @ vector
+            vector, hessenberg[:k, k - 1] = (
+                vector - shares @ basis[:k],
+                hessenberg[:k, k - 1] + shares,
+            )
+        hessenberg[k, k - 1] = length = np.linalg.norm(vector)
+        if (ended := k == most or length < _KRYLOV_RESIDUAL) or k % 10 == 0:
+            first = np.identity(k + 1)[0]
+            weights = np.linalg.lstsq(hessenberg[: k + 1, :k], first)[0]
+            if ended or abs(hessenberg[: k + 1, :k] @ weights - first).max() < _KRYLOV_RESIDUAL:
+                break
+        basis[k] = vector / length
+    return np.asarray(size * weights @ basis[:k])
+
+
 def _rounding_solver(rows: Sequence[Mapping[Unknown, Any]], bits: int) -> Solver[Unknown]:
-    """By an inverse in doubles, whose solution is corrected until it is right to 2^−bits."""
-    limits.ROUNDED_UNKNOWNS.check(len(rows))
-    place, matrix = _places(rows), np.zeros((len(rows), len(rows)))
-    for i, row in enumerate(rows):
-        matrix[i, [place[unknown] for unknown in row]] = list(map(float, row.values()))
-    try:
-        inverse = np.linalg.inv(matrix)
-    except np.linalg.LinAlgError:
-        raise ZeroDivisionError("the system is singular") from None
+    """In doubles, with exact residuals that are corrected until they are below 2^−bits.
+
+    Row i should be about its own first unknown, as the equations of a Markov chain are.
+    """
+    place = {next(iter(row)): i for i, row in enumerate(rows)}
+    origins = np.arange(len(rows)).repeat([len(row) for row in rows])
+    columns = np.array([place[unknown] for row in rows for unknown in row])
+    exact = np.array([value for row in rows for value in row.values()])
+    rounded, starts = floats(exact), origins.searchsorted(range(len(rows)))
+
+    def times(vector: Array) -> Array:
+        return np.bincount(origins, rounded * vector[columns])
 
     def solve(right: Sequence[Any]) -> dict[Unknown, Scalar]:
-        solution, size = dict.fromkeys(place, ZERO), math.inf
-        while size > 2.0**-bits:
-            reached = (sum((value * solution[u] for u, value in row.items()), ZERO) for row in rows)
-            change = inverse @ [float(a - b) for a, b in zip(right, reached)]
-            if not abs(change).max() < size / 2:
+        solution, before = filled((len(rows),), ZERO), math.inf
+        while True:
+            residual = floats(np.array(right) - np.add.reduceat(exact * solution[columns], starts))
+            if (size := abs(residual).max()) <= 2.0**-bits:
+                return dict(zip(place, solution))
+            if not size < before / 2:
                 raise ZeroDivisionError("the system is too nearly singular for doubles")
-            for unknown, value in zip(place, change.tolist()):
-                solution[unknown] += fmpq(*value.as_integer_ratio())
-            size = abs(change).max()
-        return solution
+            change, before = _nearly_solved(times, residual / size) * size, size
+            solution += each(lambda value: fmpq(*value.as_integer_ratio()), change)
 
     return solve
 
@@ -118,8 +141,8 @@ def _rounding_solver(rows: Sequence[Mapping[Unknown, Any]], bits: int) -> Solver
 def solver(rows: Sequence[Mapping[Unknown, Scalar]], bits: int | None = None) -> Solver[Unknown]:
     """A solver of the square system Σ row[u]·u = right side, or ZeroDivisionError if singular.
 
-    Rows that stay sparse are eliminated here. Numbers that fill in go to a dense solver, which is
-    exact unless it is told how many `bits` after the point are enough.
+    Rows that stay sparse are eliminated here. Numbers that fill in go to FLINT; or if so many
+    `bits` after the point are enough, to an iteration.
     """
     numbers = all(isinstance(value, fmpq) for row in rows for value in row.values())
     filling = 0 if bits else len(rows) ** 2 / _ENTRIES_PER_STEP

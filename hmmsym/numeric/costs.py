@@ -323,7 +323,11 @@ CUT_RUN_SHARE = 0.2  # of the time spent on a walk, that its last run is taken t
 ARB_NATS_PER_NAT = 2  # of accuracy that a walk in Arb gains at least, for each nat of cost
 SOON = 0.25  # of a quick budget: a search that should end in this runs to its end at once
 
-CUT_NODE = 1e-3  # seconds for one node of a cut skeleton, in all the cuts that hold it
+
+def cut_node(states: int) -> float:
+    """Finding one node of a cut skeleton, and running the recursion on it."""
+    return 4e-4 * states
+
 
 # Holding a series against certified rates.
 JUDGE_SECONDS = 0.1  # for each rate, before a decimal series is printed

@@ -128,7 +128,8 @@ class Expectation(Statistic):
             zero = Outcome.estimated(arb(0), Method.OPERATOR_TWICE)
             found = [(a, zero) for a in interior.series(quantity, variable, form.order, goal)]
         else:
-            nodes = int(min(goal.seconds, costs.PATIENT_SECONDS) / costs.CUT_NODE)
+            states = max(model.states for model in quantity.processes)
+            nodes = int(min(goal.seconds, costs.PATIENT_SECONDS) / costs.cut_node(states))
             with working_precision(goal.places):
                 balls = infinite_sums.series(quantity, variable, form.order, goal.tolerance, nodes)
             cut = partial(Outcome.estimated, method=Method.CUT_SUMS)

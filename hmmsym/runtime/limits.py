@@ -66,7 +66,6 @@ SERIES_BYTES = Limit("bytes of series tables", 3e9, *_LOWER_ORDER)
 SERIES_TERMS = Limit("terms in a symbolic coefficient", 3e5, *_LOWER_ORDER)
 SKELETON = Limit("nodes in the skeleton of a series", 2e5, "Lower `order`.", "Lower --order.")
 SAME_ORDER_MOMENTS = Limit("moments of one degree that feed one another", 3e3, *_LOWER_ORDER)
-ROUNDED_UNKNOWNS = Limit("unknowns in a cycle of a cut skeleton", 3e3)
 FORMULA_ORDER = Limit("orders in a closed form", 7, "A series of given models reaches far higher.")
 SUPPORTS = Limit("sets of states in the search for an impossible word", 2e5)
 RADIUS_WORK = Limit(

@@ -1,6 +1,5 @@
 """The expansion of a quantity's rate, or of its value at N symbols, in ε^k and ε^k·log ε."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,7 +12,6 @@ from hmmsym.algebra.rational import ONE, ZERO
 from hmmsym.model import reduction, supports
 from hmmsym.model.parameters import parameters
 from hmmsym.model.quantity import Quantity, Term
-from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError, LimitError
 from hmmsym.runtime.progress import track
 from hmmsym.series import enumeration, finite_memory, hypotheses
@@ -24,9 +22,6 @@ from hmmsym.series.skeleton.leading import NEVER, Scorer, Source
 from hmmsym.series.skeleton.masses import Masses
 from hmmsym.series.skeleton.moments import Moments, Recursion
 from hmmsym.series.skeleton.nodes import Belief, LeadingFilter, Skeleton
-
-_FEW_MOMENTS = 30  # of a belief, below which no other route is looked for
-_MOMENT_PAIRS_PER_WORD = 100  # entries of a table that cost as much as one enumerated word
 
 
 def _other_parameters(term: Term, variable: str) -> tuple[str, ...]:
@@ -100,10 +95,8 @@ def _is_infinite(term: Term, variable: str, order: int) -> bool:
 def _by_few_words(term: Term, variable: str, order: int) -> Tally | None:
     """The term's D_N, where that has settled at a length whose words cost less than moments do."""
     _, p, q = term
-    moments = math.comb(q.states - 1 + order, order)
-    if moments < _FEW_MOMENTS or (n := finite_memory.settled_length(term, variable, order)) is None:
-        return None
-    if limits.power(p.alphabet_size, n) * _MOMENT_PAIRS_PER_WORD > moments**2:
+    length = partial(finite_memory.settled_length, term, variable, order)
+    if (n := pricing.cheaper_length(q, order, length)) is None:
         return None
     steady = Quantity.cross_entropy(*(model.with_start(model.long_run) for model in (p, q)))
     (tally,) = enumeration.conditional_series(steady, variable, order, n, first=n)

@@ -5,6 +5,7 @@ runs on finer and finer cuts of the skeleton (`skeleton.cutting`). The error of 
 taken to be in proportion to a cut's loss, with a constant that the earlier cuts show.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -18,7 +19,7 @@ from hmmsym.algebra.balls import nats
 from hmmsym.algebra.rational import ZERO
 from hmmsym.model import reduction
 from hmmsym.model.quantity import Quantity, Term
-from hmmsym.runtime.errors import HypothesisError, LimitError
+from hmmsym.runtime.errors import HypothesisError
 from hmmsym.series import expansion
 from hmmsym.series.skeleton import tails
 from hmmsym.series.skeleton.cutting import Cut
@@ -28,7 +29,9 @@ from hmmsym.series.skeleton.nodes import Skeleton
 _FIRST_TOLERANCE, _LEAST_TOLERANCE = 1e-2, 1e-140  # on the loss of one edge
 _FIRST_GAIN, _LEAST_GAIN, _MOST_GAIN = 10, 3, 1e6  # of the tolerance, from cut to cut
 _FEWEST_CUTS = 3
-_FIRST_NODES, _GROWTH = 80, 3  # the first cuts are kept small, as all of them must be had
+_FIRST_NODES, _FIRST_GROWTH, _GROWTH = 80, 3, 12  # the first cuts must all be had, so are small
+_FINER = 0.6  # of the loss of the last cut, below which another is worth evaluating
+_SHARE_TO_FORECAST, _HOPELESS = 0.05, 30  # of the most nodes; and times the error that is wanted
 _SAFETY = 4  # times the greatest ratio of error to loss that was seen
 _TOO_SLOW = "the infinite sums in the coefficients converge too slowly, or not at all"
 
@@ -39,6 +42,7 @@ class _CutValues(NamedTuple):
     values: Array  # of arb, at [k, 0] for a_k and [k, 1] for b_k
     losses: Array  # as `Cut.losses` gives them
     tolerance: float
+    nodes: int
 
 
 def _values(term: Term, variable: str, skeleton: Skeleton, bits: int) -> Array:
@@ -71,11 +75,20 @@ def _errors(runs: list[_CutValues]) -> Array:
 
 def _gain(runs: list[_CutValues], wanted: float) -> float:
     """By how much the tolerance must fall, if the errors go on falling as they last did."""
-    if len(runs) < _FEWEST_CUTS:
-        return _FIRST_GAIN
     before, last = _errors(runs)[-2:].max(axis=1) + wanted / 100
     power = np.log(runs[-2].tolerance / runs[-1].tolerance) / np.log(max(before / last, 2))
     return float(np.clip((2 * last / wanted) ** min(power, 1.5), _LEAST_GAIN, _MOST_GAIN))
+
+
+def _out_of_reach(runs: list[_CutValues], wanted: float, most_nodes: int) -> bool:
+    """Whether the errors, falling as they last did with the nodes, will stay far too large."""
+    before, last = runs[-2:]
+    growth = math.log(max(most_nodes / last.nodes, 1)) / math.log(
+        max(last.nodes / before.nodes, 1.1)
+    )
+    errors = _errors(runs).max(axis=1)
+    reachable = errors[-1] * (errors[-1] / errors[-2]) ** growth
+    return last.nodes > most_nodes * _SHARE_TO_FORECAST and bool(reachable > _HOPELESS * wanted)
 
 
 def _runs(
@@ -83,19 +96,17 @@ def _runs(
 ) -> list[_CutValues]:
     """Finer and finer cuts, until the errors are as small as wanted or the nodes too many."""
     runs, tolerance, room = list[_CutValues](), _FIRST_TOLERANCE, _FIRST_NODES
-    while tolerance > _LEAST_TOLERANCE:
-        early = len(runs) < _FEWEST_CUTS and room < most_nodes
-        had_room = cut.refine(tolerance, room if early else most_nodes)
-        room = _GROWTH * max(room, cut.size)
-        finer = not runs or cut.losses()[0, -1] <= runs[-1].losses[0, -1] / 2
-        try:
-            runs += [_CutValues(evaluate(cut), cut.losses(), tolerance)] if finer else []
-        except LimitError:
+    while tolerance > _LEAST_TOLERANCE and cut.size <= most_nodes:
+        reached = cut.refine(tolerance, min(room, most_nodes))
+        if not runs or cut.losses()[0, -1] <= _FINER * runs[-1].losses[0, -1]:
+            runs.append(_CutValues(evaluate(cut), cut.losses(), reached, cut.size))
+        early = len(runs) < _FEWEST_CUTS
+        if not early and (
+            _errors(runs)[-1].max() <= wanted or _out_of_reach(runs, wanted, most_nodes)
+        ):
             break
-        enough = len(runs) >= _FEWEST_CUTS and _errors(runs)[-1].max() <= wanted
-        if enough or not (had_room or early):
-            break
-        tolerance /= _gain(runs, wanted)
+        room = cut.size * (_FIRST_GROWTH if early else _GROWTH) + _FIRST_NODES
+        tolerance = reached / (_FIRST_GAIN if early else _gain(runs, wanted))
     return runs
 
 

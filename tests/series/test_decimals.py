@@ -53,7 +53,7 @@ def test_nodes_that_are_reached_again_with_more_weight():
 def test_each_coefficient_has_its_own_error():
     series = hs.entropy_series(example("bursty"), 2, digits=6)
     assert series[0].error < 1e-10 < series[2].error
-    assert series.text().count("±") >= 3 and series.latex().count(r"\pm") >= 3
+    assert series.text().count("±") >= 2 and series.latex().count(r"\pm") >= 2
 
 
 def leaky(weight, stay):

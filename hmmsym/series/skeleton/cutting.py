@@ -130,10 +130,10 @@ class Cut:
             totals[:, cost] += loss, loss * min(distance, 1)
         return totals.cumsum(axis=1)
 
-    def refine(self, tolerance: float, most_nodes: float) -> bool:
-        """Add nodes until no edge's loss is above the tolerance, and say whether that was done.
+    def refine(self, tolerance: float, most_nodes: float) -> float:
+        """Add nodes until no edge's loss is above the tolerance, and return the tolerance reached.
 
-        Past so many nodes the tolerance rises fast, so that the cut is soon whole.
+        Past so many nodes it rises fast, so that the cut is soon whole.
         """
         for (node, _), stand_in in self._stand_ins.items():
             if stand_in.loss > tolerance:
@@ -146,7 +146,7 @@ class Cut:
                 self._receive(self._target(node, symbol, moved[symbol], allowed), moved[symbol])
             if self.size > most_nodes:
                 allowed, most_nodes = 2 * allowed, 1.05 * most_nodes
-        return allowed == tolerance
+        return allowed
 
     def _enqueue(self, node: Node) -> None:
         if node not in self._waiting:

@@ -1,4 +1,4 @@
-"""What a series will cost, found before the work: to choose tables or shears, and to refuse.
+"""What a series will cost, found before the work: to choose its route, and to refuse it.
 
 Work is counted in steps of about 10 ns.
 """
@@ -14,12 +14,15 @@ from flint import fmpz
 from hmmsym.algebra import monomials
 from hmmsym.algebra.fractions import Element
 from hmmsym.algebra.rational import size
+from hmmsym.model.process import Process
 from hmmsym.runtime import limits
 from hmmsym.series.coefficients import Tally
 from hmmsym.series.skeleton import shears
 from hmmsym.series.skeleton.integer_steps import IntegerStep, Shape
 
 _FEW_TERMS = 20_000  # in a symbolic coefficient, below which no forecast is needed
+_FEW_MOMENTS = 30  # of a belief, below which no other route is looked for
+_ENTRIES_PER_WORD = 100  # of a table, that cost as much as one enumerated word
 _PRODUCT_IN_PYTHON = 4  # times the work of one in a matrix of FLINT's
 _TABLE_ENTRY = 30  # in such products: the work of making an entry, for each term of a form
 _SHEAR_CALL = 500  # and that of starting one shear
@@ -61,6 +64,14 @@ def prefers_shears(shape: Shape, states: int, passes: int) -> bool:
         _shears_size(shape).products * uses
         < table.entries * _TABLE_ENTRY * (len(shape.before) + 1) + table.products * uses
     )
+
+
+def cheaper_length(q: Process, order: int, length: Callable[[], int | None]) -> int | None:
+    """The length that `length` finds, if its words are cheaper to enumerate than Q's moments."""
+    moments = math.comb(q.states - 1 + order, order)
+    if moments < _FEW_MOMENTS or (n := length()) is None:
+        return None
+    return n if limits.power(q.alphabet_size, n) * _ENTRIES_PER_WORD <= moments**2 else None
 
 
 def _number_size(scale: Element, order: int) -> tuple[float, float]:
