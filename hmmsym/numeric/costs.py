@@ -324,9 +324,7 @@ ARB_NATS_PER_NAT = 2  # of accuracy that a walk in Arb gains at least, for each 
 SOON = 0.25  # of a quick budget: a search that should end in this runs to its end at once
 
 
-def cut_node(states: int) -> float:
-    """Finding one node of a cut skeleton, and running the recursion on it."""
-    return 4e-4 * states
+CUT_NODE = 6e-4  # finding one node of a cut skeleton, and running the recursion on it
 
 
 # Holding a series against certified rates.

@@ -128,8 +128,7 @@ class Expectation(Statistic):
             zero = Outcome.estimated(arb(0), Method.OPERATOR_TWICE)
             found = [(a, zero) for a in interior.series(quantity, variable, form.order, goal)]
         else:
-            states = max(model.states for model in quantity.processes)
-            nodes = int(min(goal.seconds, costs.PATIENT_SECONDS) / costs.cut_node(states))
+            nodes = int(min(goal.seconds, costs.PATIENT_SECONDS) / costs.CUT_NODE)
             with working_precision(goal.places):
                 balls = infinite_sums.series(quantity, variable, form.order, goal.tolerance, nodes)
             cut = partial(Outcome.estimated, method=Method.CUT_SUMS)

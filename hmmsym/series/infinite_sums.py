@@ -29,7 +29,7 @@ from hmmsym.series.skeleton.nodes import Skeleton
 _FIRST_TOLERANCE, _LEAST_TOLERANCE = 1e-2, 1e-140  # on the loss of one edge
 _FIRST_GAIN, _LEAST_GAIN, _MOST_GAIN = 10, 3, 1e6  # of the tolerance, from cut to cut
 _FEWEST_CUTS = 3
-_FIRST_NODES, _FIRST_GROWTH, _GROWTH = 80, 3, 12  # the first cuts must all be had, so are small
+_FIRST_NODES, _FIRST_GROWTH, _GROWTH = 150, 3, 12  # the first cuts must all be had, so are small
 _FINER = 0.6  # of the loss of the last cut, below which another is worth evaluating
 _SHARE_TO_FORECAST, _HOPELESS = 0.05, 30  # of the most nodes; and times the error that is wanted
 _SAFETY = 4  # times the greatest ratio of error to loss that was seen

@@ -101,6 +101,7 @@ class Cut:
             for number, costs in enumerate(leading.patterns.costs)
             if (cost := min(costs.values())) <= max(leading.roots.values(), default=0) and cautious
         }
+        self.size = 0  # in nodes, where one that has moments counts once for each state of P
         self._weights: dict[Node, Array] = {}
         self._clouds: dict[int, _Cloud] = defaultdict(_Cloud)
         self._true_edges: dict[tuple[Node, int], tuple[Node, Scalar]] = {}
@@ -114,10 +115,6 @@ class Cut:
         """As `LeadingFilter.advance`, but to the stand-in where there is one."""
         target, lead = self._true_edges[node, symbol]
         return self._stand_ins.get((node, symbol), (target,))[0], lead
-
-    @property
-    def size(self) -> int:
-        return len(self._weights)
 
     def losses(self) -> Array:
         """The total loss of the edges that matter to each order, at [0, order].
@@ -159,6 +156,7 @@ class Cut:
         if known is None:
             cost = int(weights.nonzero()[0][0]) // self._states
             self._clouds[node.pattern].add(node, _logarithms(node), cost)
+            self.size += self._states if cost < self._order else 1
         elif not (weights > 2 * known).any():
             return
         weights = np.maximum(weights, _LEAST_WEIGHT * (weights > 0))
