@@ -9,7 +9,7 @@ import hmmsym as hs
 SLICE = [
     *((calibration.juang_rabiner, seed) for seed in range(2, 7)),
     *((calibration.conditional_values_by_populations, seed) for seed in range(7)),
-    *((calibration.series_without_memory, seed) for seed in range(7)),
+    *((calibration.series_without_memory, seed) for seed in (*range(7), 1009)),
     *((calibration.sampled_rate, seed) for seed in (2, 5)),
     *((calibration.interior_series, seed) for seed in (0, 4, 6)),
     (calibration.conditional_values_by_counting, 5),

@@ -57,7 +57,7 @@ class _Words(NamedTuple):
         return _Words(*(array.take(places, axis=-1) for array in self))
 
 
-class _Tree:
+class _SeriesTree:
     """The two models as series, with the steps that extend and score a batch of suffixes."""
 
     def __init__(self, p: Process, q: Process, variable: str, order: int) -> None:
@@ -121,7 +121,7 @@ def runs(p: Process, q: Process, variable: str, order: int, seconds: float) -> I
     No entry may vanish at the point unless it is 0 everywhere. There is no run at all while Q's
     state before the contexts still matters much at the point.
     """
-    tree, symbols = _Tree(p, q, variable, order), p.alphabet_size
+    tree, symbols = _SeriesTree(p, q, variable, order), p.alphabet_size
     leaves = tree.root()
     entries = leaves.source.size + leaves.scorer.size
     price = costs.series_word(entries, max(p.states, q.states), order)

@@ -40,7 +40,7 @@ from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.runtime.progress import track
 
 
-class _Expansion(NamedTuple):
+class _OperatorSeries(NamedTuple):
     """The operator's data at the points of its grid, as coefficients with the order first."""
 
     tables: list[list[Multiplier]]  # at [y][order]: from h to its values at the belief after y
@@ -48,7 +48,7 @@ class _Expansion(NamedTuple):
     increments: Array  # the expected cost of the next symbol, at [order, point, state]
 
 
-def _in_arb(space: Space, source: Array, scorer: Array) -> _Expansion:
+def _in_arb(space: Space, source: Array, scorer: Array) -> _OperatorSeries:
     """The expansion by Arb's series. The models' exact coefficients are at [order, y, i, j]."""
     length = len(source)
 
@@ -67,10 +67,10 @@ def _in_arb(space: Space, source: Array, scorer: Array) -> _Expansion:
     steps, emits = GridSteps(nodes, matrices=[joined(scorer)]), joined(source.sum(axis=3))[:, None]
     tables = [[balls.multiplier(layer) for layer in layers(table)] for table in steps.tables()]
     mean_score = total(score * row for score, row in zip(steps.scores[0], emits))
-    return _Expansion(tables, balls.precise(source), layers(-mean_score))
+    return _OperatorSeries(tables, balls.precise(source), layers(-mean_score))
 
 
-def _in_doubles(space: Space, source: Array, scorer: Array) -> _Expansion:
+def _in_doubles(space: Space, source: Array, scorer: Array) -> _OperatorSeries:
     """The same expansion in doubles, which is far quicker."""
     (box,), grid, moves = space.boxes, space.grid, floats(source)
     nodes = [
@@ -97,7 +97,7 @@ def _in_doubles(space: Space, source: Array, scorer: Array) -> _Expansion:
         for y in range(moves.shape[1])
     ]
     scores = series_log(moved.sum(axis=3)).swapaxes(1, 2)
-    return _Expansion(tables, moves, -series_product(scores, moves.sum(axis=3), np.matmul))
+    return _OperatorSeries(tables, moves, -series_product(scores, moves.sum(axis=3), np.matmul))
 
 
 def _solve(operator: Operator, source: Array, scorer: Array) -> Array:

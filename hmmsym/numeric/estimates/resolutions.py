@@ -76,8 +76,8 @@ class ContextRun(NamedTuple):
 def _error(runs: Sequence[ContextRun], k: int) -> float:
     """The error of value k in the last run, which is taken to be in proportion to its gap.
 
-    The constant is the larger of those that the last two changes give, so that a change that is
-    small by chance does no harm.
+    Two much coarser runs are chosen. The constant is the largest that the change from any run since
+    the coarser of them gives, so that changes that are small by chance do no harm.
     """
     gap, chosen = float(runs[-1].gaps[k]), [runs[-1]]
     for run in reversed(runs):
@@ -85,8 +85,11 @@ def _error(runs: Sequence[ContextRun], k: int) -> float:
             chosen.append(run)
     if len(chosen) < 3 or not gap:
         return _SCOPE * gap
-    (last, _), (second, middle), (first, widest) = ((r.values[k], r.gaps[k]) for r in chosen[:3])
-    change = max(abs(last - second), abs(second - first) * middle / max(widest, middle, gap))
+    middle, recent = chosen[1].gaps[k], (run for run in runs if run.size >= chosen[2].size)
+    change = max(
+        abs(run.values[k] - runs[-1].values[k]) * max(middle, gap) / max(run.gaps[k], middle, gap)
+        for run in recent
+    )
     error = change * max(1, 2 * gap / max(middle - gap, gap / _SCOPE))
     return float(np.clip(error, gap if middle < _STALLED * gap else gap / _SCOPE, _SCOPE * gap))
 
