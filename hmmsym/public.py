@@ -26,7 +26,7 @@ from hmmsym.api.inference import (
     renyi_rate,
 )
 from hmmsym.api.latex import latex
-from hmmsym.api.models import memoryless_path, sitewise, through
+from hmmsym.api.models import max_entropy, memoryless_path, sitewise, through
 from hmmsym.api.moments import (
     moment,
     moment_asymptotics,
@@ -146,6 +146,7 @@ __all__ = [
     "lyapunov_exponent",
     "markov_chain",
     "markov_source",
+    "max_entropy",
     "memoryless_path",
     "moment",
     "moment_asymptotics",

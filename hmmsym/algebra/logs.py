@@ -2,7 +2,8 @@
 
 The c_i are pairwise coprime integers and distinct irreducible polynomials. Their logarithms and 1
 are linearly independent over the rational functions (by unique factorisation, and since e is
-transcendental), so a value is zero just when a and every b_i are.
+transcendental), so a value is zero just when a and every b_i are. That is so with hidden parameters
+taken as free. `relations` decides equality at their true values.
 """
 
 from __future__ import annotations
@@ -10,44 +11,23 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
-from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
+from flint import arb, fmpq, fmpz
 
+from hmmsym.algebra import functions, reals
 from hmmsym.algebra.coprime import SparseVector, over_coprime_basis
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import (
     ONE,
     ZERO,
-    RationalFunction,
     Scalar,
     all_names,
-    context,
-    quotient,
-    substitute,
+    factors,
 )
 
 __all__ = ["LogLinear", "LogTerm", "SparseVector", "factors"]
 
 LogTerm = tuple[Scalar, Scalar]  # (argument, weight), for weight · log|argument|
-
-
-def factors(value: Scalar) -> tuple[fmpq, list[tuple[Scalar, int]]]:
-    """A rational constant and powers of irreducible polynomials, whose product is the value."""
-    return (value, []) if isinstance(value, fmpq) else _factors(value)
-
-
-@lru_cache(maxsize=16384)
-def _factors(value: RationalFunction) -> tuple[fmpq, list[tuple[Scalar, int]]]:
-    # Over the rationals, as python-flint 0.9 overflows in sorting large integer factors. They come
-    # out primitive.
-    count = len(value.names)
-    rationals, integers = fmpq_mpoly_ctx.get(("x", count), "lex"), context(count)
-    top, above = fmpq_mpoly(value.p, rationals).factor()
-    bottom, below = fmpq_mpoly(value.q, rationals).factor()
-    powers = [(f, int(e)) for f, e in above] + [(f, -int(e)) for f, e in below]
-    whole = (integers.from_dict({e: c.p for e, c in f.terms()}) for f, _ in powers)
-    return top / bottom, [(quotient(f, 1, value.names), e) for f, (_, e) in zip(whole, powers)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +92,17 @@ class LogLinear:
         return isinstance(other, LogLinear) and self.rational == other.rational and not self - other
 
     @property
-    def names(self) -> tuple[str, ...]:
+    def _all_names(self) -> tuple[str, ...]:
         return all_names([self.rational, *(part for term in self.logs for part in term)])
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The user's parameters that it depends on."""
+        return reals.free(self._all_names)
+
+    @property
+    def hidden(self) -> list[reals.Hidden]:
+        return reals.hidden(self._all_names)
 
     @property
     def over_log2(self) -> Scalar | None:
@@ -123,6 +112,7 @@ class LogLinear:
         return self.logs[0][1] if self.logs else fmpq()
 
     def substitute(self, settings: Mapping[str, Scalar]) -> LogLinear:
+        substitute = functions.substitute
         terms = [(substitute(a, settings), substitute(w, settings)) for a, w in self.logs]
         return LogLinear.of(substitute(self.rational, settings), terms)
 
@@ -131,10 +121,15 @@ class LogLinear:
         precision = bits + 20
         while True:
             with working_bits(precision):
-                value = arb(fmpq(self.rational))  # type: ignore[arg-type]
+                value = reals.ball(self.rational)
                 for argument, weight in self.logs:
-                    value += arb(argument).log() * weight  # type: ignore[arg-type,operator]
+                    value += abs(reals.ball(argument)).log() * reals.ball(weight)
                 sharp = value.rel_accuracy_bits() >= bits and value.rad() < arb(2) ** -bits
                 if sharp or not self:
                     return value
+            if precision > reals.SPARE_BITS and value.contains(0) and self.hidden:
+                from hmmsym.algebra.relations import decided_equal  # which builds on this file
+
+                if decided_equal(self, LogLinear()):
+                    return arb(0)
             precision *= 2

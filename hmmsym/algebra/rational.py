@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
-from flint import fmpq, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
 # Untyped, as they fill NumPy arrays of objects, whose stubs know no FLINT numbers.
 ZERO: Any = fmpq(0)
@@ -177,6 +177,24 @@ def split(value: Scalar) -> tuple[Scalar, Scalar]:
     """Numerator and denominator, as scalars."""
     names = names_of(value)
     return quotient(value.p, 1, names), quotient(value.q, 1, names)
+
+
+def factors(value: Scalar) -> tuple[fmpq, list[tuple[Scalar, int]]]:
+    """A rational constant and powers of irreducible polynomials, whose product is the value."""
+    return (value, []) if isinstance(value, fmpq) else _factors(value)
+
+
+@lru_cache(maxsize=16384)
+def _factors(value: RationalFunction) -> tuple[fmpq, list[tuple[Scalar, int]]]:
+    # Over the rationals, as python-flint 0.9 overflows in sorting large integer factors. They come
+    # out primitive.
+    count = len(value.names)
+    rationals, integers = fmpq_mpoly_ctx.get(("x", count), "lex"), context(count)
+    top, above = fmpq_mpoly(value.p, rationals).factor()
+    bottom, below = fmpq_mpoly(value.q, rationals).factor()
+    powers = [(f, int(e)) for f, e in above] + [(f, -int(e)) for f, e in below]
+    whole = (integers.from_dict({e: c.p for e, c in f.terms()}) for f, _ in powers)
+    return top / bottom, [(quotient(f, 1, value.names), e) for f, (_, e) in zip(whole, powers)]
 
 
 def common_denominator(values: Iterable[Operand]) -> Scalar:

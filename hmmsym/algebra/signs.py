@@ -23,9 +23,16 @@ from typing import NamedTuple, cast
 
 from flint import acb, arb, fmpq, fmpz_mpoly, fmpz_poly
 
-from hmmsym.algebra import logs
+from hmmsym.algebra import logs, reals
 from hmmsym.algebra.precision import working_bits
-from hmmsym.algebra.rational import RationalFunction, Scalar, context
+from hmmsym.algebra.rational import (
+    RationalFunction,
+    Scalar,
+    all_names,
+    context,
+    names_of,
+    parameter,
+)
 
 MOST_DEGREE = 200  # of a polynomial whose roots are sought
 MOST_TERMS = 5000  # in the Bernstein basis
@@ -40,6 +47,12 @@ class Interval(NamedTuple):
 
 
 LINE = Interval(-math.inf, math.inf)
+_OF_POSITIVES = reals.ROOT, "log"
+_BOUNDS: dict[str, tuple[int, int | None]] = {  # between which functions lie
+    **dict.fromkeys([reals.ROOT, "exp", "cosh"], (0, None)),
+    **dict.fromkeys(["sin", "cos", "tanh", "erf"], (-1, 1)),
+    "erfc": (0, 2),
+}
 Ranges = Mapping[str, Sequence[Interval]]  # for each parameter, open intervals in rising order
 
 
@@ -53,8 +66,9 @@ class SignedProduct(NamedTuple):
     def of(value: Scalar) -> SignedProduct:
         """A product that has the sign of the value, wherever that is finite and not 0."""
         constant, powers = logs.factors(value)
-        odd = frozenset(cast(Irreducible, factor) for factor, exponent in powers if exponent % 2)
-        return SignedProduct(1 if constant > 0 else -1, odd)
+        odd = {cast(Irreducible, f): reals.sign(f) for f, exponent in powers if exponent % 2}
+        sign = math.prod(filter(None, odd.values()), start=1 if constant > 0 else -1)
+        return SignedProduct(sign, frozenset(f for f, known in odd.items() if not known))
 
     def times(self, other: SignedProduct) -> SignedProduct:
         """The product of the two, without the squares, which do not change its sign."""
@@ -76,7 +90,9 @@ class Signs:
 
     def __init__(self, nonnegative: Iterable[Scalar] = ()) -> None:
         varying = (value for value in nonnegative if isinstance(value, RationalFunction))
-        self._facts = tuple(dict.fromkeys(varying))
+        facts = dict.fromkeys(varying)
+        inside = (n.argument for n in reals.hidden(all_names(facts)) if n.function in _OF_POSITIVES)
+        self._facts = (*facts, *(x for x in inside if names_of(x) and x not in facts))
 
     @cached_property
     def _region(self) -> _Region:
@@ -162,6 +178,24 @@ class _Region:
         return self._implied(product)
 
 
+@lru_cache(maxsize=1024)
+def _natural(name: str) -> Sequence[Interval]:
+    """Intervals that cover a parameter whatever the facts. Only a hidden one is ever confined."""
+    if not isinstance(name, reals.Hidden):
+        return [LINE]
+    if name.free:
+        low, high = _BOUNDS.get(name.function, (None, None))
+        return [
+            Interval(
+                -math.inf if low is None else Fraction(low),
+                math.inf if high is None else Fraction(high),
+            )
+        ]
+    with working_bits(64):
+        ball = reals.sharp_ball(parameter(name), 64) * arb(1, 2.0**-50)
+        return [Interval(_fraction(ball.lower()), _fraction(ball.upper()))]
+
+
 def _alone(factor: Irreducible, sign: int = 1) -> SignedProduct:
     return SignedProduct(sign, frozenset([factor]))
 
@@ -179,12 +213,12 @@ def _ranges(facts: Sequence[SignedProduct], known: Mapping[Irreducible, int]) ->
         names = {name for factor in product.factors for name in factor.names}
         if len(names) == 1:
             name = names.pop()
-            ranges[name] = _without(ranges.get(name, [LINE]), _negative_stretches(product))
+            ranges[name] = _without(ranges.get(name, _natural(name)), _negative_stretches(product))
     linear = (f for f in known if len(f.names) > 1 and f.p.total_degree() == 1)
     for factor in sorted(linear, key=repr):  # in one order, so that every run proves the same
         if all(ranges.values()):
             for name, excluded in _linear_exclusions(factor, known[factor], ranges):
-                ranges[name] = _without(ranges.get(name, [LINE]), [excluded])
+                ranges[name] = _without(ranges.get(name, _natural(name)), [excluded])
     return ranges
 
 
@@ -215,7 +249,7 @@ def _linear_exclusions(
 def _sign_within(factor: Irreducible, ranges: Ranges) -> int | None:
     if len(factor.names) > 1:
         return _sign_on_box(factor.p, _box(factor, ranges))
-    intervals = ranges.get(factor.names[0], [LINE])
+    intervals = ranges.get(factor.names[0], _natural(factor.names[0]))
     for sign in (1, -1):
         if not _without(intervals, _negative_stretches(_alone(factor, -sign))):
             return sign
@@ -223,7 +257,7 @@ def _sign_within(factor: Irreducible, ranges: Ranges) -> int | None:
 
 
 def _box(factor: Irreducible, ranges: Ranges) -> list[Interval]:
-    unions = (ranges.get(name, [LINE]) for name in factor.names)
+    unions = (ranges.get(name, _natural(name)) for name in factor.names)
     return [Interval(union[0].low, union[-1].high) for union in unions]
 
 

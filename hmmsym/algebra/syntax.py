@@ -22,7 +22,8 @@ from typing import TypeVar
 
 from flint import fmpq, fmpz
 
-from hmmsym.algebra.rational import Scalar, all_names, names_of, parameter, size
+from hmmsym.algebra import functions, reals
+from hmmsym.algebra.rational import Scalar, all_names, names_of, parameter, size, split
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import InputError, LimitError
 
@@ -164,9 +165,13 @@ def _combined(name: str, a: Scalar, b: Scalar) -> Scalar:
 
 
 def raised(base: Scalar, exponent: Scalar) -> Scalar:
-    """A whole power, refused before it is computed if it would be too large."""
-    if not isinstance(exponent, fmpq) or exponent.q != 1:
-        raise InputError("an exponent must be a whole number")
+    """A power, refused before it is computed if it would be too large."""
+    if not isinstance(exponent, fmpq):
+        if (name := functions.alone(base)) and name.function == "exp":
+            return functions.call("exp", exponent * name.argument)
+        return functions.call("exp", exponent * functions.call("log", base))
+    if exponent.q != 1:
+        base = functions.root(base, int(exponent.q))
     n = abs(int(exponent.p))
     limits.EXPONENT.check(n)
     terms, degree, bits = size(base)
@@ -176,14 +181,30 @@ def raised(base: Scalar, exponent: Scalar) -> Scalar:
     return base ** int(exponent.p)
 
 
-def _no_functions(call: Operation) -> Scalar:
+def _root_of(polynomial: Scalar, index: Scalar) -> Scalar:
+    names = names_of(polynomial)
+    is_plain = len(names) == 1 and not reals.hidden(names) and not names_of(split(polynomial)[1])
+    if not is_plain or not isinstance(index, fmpq) or index.q != 1:
+        raise InputError("CRootOf takes a polynomial in one name, and the number of a real root")
+    return functions.root_of(reals.univariate(polynomial, names[0]), int(index.p))
+
+
+def called(call: Operation) -> Scalar:
+    """The exact value of a root or of one of the usual functions."""
+    match call.name.removesuffix("()"), call.operands:
+        case "sqrt", (argument,):
+            return functions.root(value(argument), 2)
+        case "CRootOf", (polynomial, index):
+            return _root_of(value(polynomial), value(index))
+        case name, (argument,) if name in functions.DERIVATIVES:
+            return functions.call(name, value(argument))
     raise InputError(
-        f"{call.name} is not allowed: only numbers, names, + - * / ** ^ and brackets are. "
-        "For a product, write the *"
+        f"{call.name} is not allowed. The functions of one argument are sqrt, "
+        f"{', '.join(functions.DERIVATIVES)}. For a product, write the *"
     )
 
 
-def value(tree: Syntax, function: Callable[[Operation], Scalar] = _no_functions) -> Scalar:
+def value(tree: Syntax, function: Callable[[Operation], Scalar] = called) -> Scalar:
     """The exact value of a tree, whose names are parameters. `function` gives that of each call."""
 
     def meaning(part: str | Operation) -> Scalar:

@@ -1,4 +1,4 @@
-"""Sums and differences of exact series, and series at values that only SymPy can hold."""
+"""Sums and differences of exact series, and series at other values of their parameters."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flint import fmpq
 
-from hmmsym.algebra import taylor
+from hmmsym.algebra import relations
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.model import entries, parameters
 from hmmsym.question.options import Json
@@ -18,7 +18,7 @@ from hmmsym.results.page import Page, equation
 from hmmsym.results.series import ShownSeries
 from hmmsym.results.truncated import Tail, Truncated
 from hmmsym.runtime.errors import InputError
-from hmmsym.typeset import exact, names, symbolic, text
+from hmmsym.typeset import exact, symbolic, text
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.document import Block, Equation, Prose, Remark
 from hmmsym.typeset.writer import is_rounded
@@ -46,77 +46,25 @@ def _in_sympy(value: object, name: str) -> Expr:
     return symbolic.expression(exact.scalar(entries.scalar(value, f"the value of {name}")), {})
 
 
-def _tidied(coefficient: Expr) -> Expr:
-    """A sum of weights times logarithms, with no root left in the denominator of a number."""
-    import sympy
-
-    def tidy(value: Expr) -> Expr:
-        return sympy.together(sympy.radsimp(value).expand()) if value.is_number else value
-
-    terms = (
-        term.as_independent(sympy.log, as_Add=False) for term in sympy.Add.make_args(coefficient)
-    )
-    return sympy.Add(*(tidy(weight) * rest for weight, rest in terms))
-
-
-def _is_rational(value: object) -> bool:
-    """Whether a model can take a value. Only SymPy's own, such as sqrt(5), may be beyond it."""
-    if entries.is_sympy(value):
-        try:
-            entries.scalar(value, "")
-        except InputError:
-            return False
-    return True
-
-
 class Summand(NamedTuple):
-    """A series times a sign, at values of its parameters that are not rational."""
+    """A series times a sign."""
 
     sign: int
     series: ShownSeries
-    values: Mapping[str, Any] = {}
-
-    @property
-    def names(self) -> set[str]:
-        """The names of the symbols in its values."""
-        return {str(symbol) for value in self.values.values() for symbol in value.free_symbols}
 
     def at(self, values: Mapping[str, object]) -> Summand:
-        """The summand with more parameters set, of which it need not have all.
+        """The summand with parameters set, of which it need not have all.
 
-        Rational values go into the models, and the series is derived again: at the edge of their
-        range its logarithms, and so its remainder, may be others.
+        The values go into the models, and the series is derived again: at the edge of their range
+        its logarithms, and so its remainder, may be others.
         """
         from hmmsym.answers.path import answer  # which makes the series that this file adds
 
-        question, series = self.series.question, self.series
-        own = {n: v for n, v in values.items() if n in question.subject.parameters}
-        own = {n: value for n, value in own.items() if n not in self.values}
-        if rational := {name: value for name, value in own.items() if _is_rational(value)}:
-            subject = question.subject.with_values(rational)
-            series = answer(replace(question, subject=subject, details={}))
-        earlier = {name: with_sympy_values(old, values) for name, old in self.values.items()}
-        later = {name: value for name, value in own.items() if name not in rational}
-        changed = Summand(self.sign, series, earlier | later)
-        changed._require_inside()
-        return changed
-
-    def _require_inside(self) -> None:
-        """Raise InputError if the values make the lowest term of an entry 0 or negative."""
-        if not self.values:
-            return
-        point, notation = self.series.point, self.series.notation
-        if not self.names.isdisjoint(point.variables):
-            raise InputError("a value that holds the variable must be a rational function")
-        for process in point.centred(self.series.question.subject.quantity).processes:
-            for entry in filter(None, set(process.values())):
-                lowest = notation.expression(exact.scalar(taylor.lowest(entry, point.variable)[1]))
-                if (there := with_sympy_values(lowest, self.values)).is_number and not (
-                    there.simplify().is_positive
-                ):
-                    raise InputError(
-                        f"the values make an entry vanish or turn negative near {point}"
-                    )
+        question = self.series.question
+        if own := {n: value for n, value in values.items() if n in question.subject.parameters}:
+            subject = question.subject.with_values(own)
+            return self._replace(series=answer(replace(question, subject=subject, details={})))
+        return self
 
     def tail(self, order: int) -> Tail:
         """What is proved about its remainder past an order, which is at most its own."""
@@ -155,7 +103,7 @@ class Arithmetic(Truncated["Expr"]):
         ----------
         *arguments, **keywords
             A name or a symbol and its value, a mapping, a list of pairs, or keywords. A value may
-            be any SymPy expression, such as (3 - sqrt(5))/2.
+            be any entry, such as (3 - sqrt(5))/2.
 
         Returns
         -------
@@ -174,10 +122,9 @@ class Arithmetic(Truncated["Expr"]):
         values = given_values(arguments, keywords)
         small = {name: values.pop(name) for name in self.point.variables if name in values}
         known = [part.series.question.subject for part in self._summands]
-        held = {name for part in self._summands for name in part.names}
-        parameters.require_known([name for name in values if name not in held], *known)
+        parameters.require_known(list(values), *known)
         first, *rest = parts = [part.at(values) for part in self._summands]
-        series = combined(parts) if rest or first.values or first.sign < 0 else first.series
+        series = combined(parts) if rest or first.sign < 0 else first.series
         return with_sympy_values(series.as_expr(), small) if small else series
 
 
@@ -204,38 +151,25 @@ class CombinedSeries(Arithmetic):
         return replace(own[0], symbols=symbols, facts=[fact for n in own for fact in n.facts])
 
     @cached_property
-    def terms(self) -> list[LogLinear] | None:
-        """The exact coefficients in nats, or None if some value is not rational."""
-        if any(part.values for part in self._parts):
-            return None
+    def terms(self) -> list[LogLinear]:
+        """The exact coefficients in nats."""
         signed = ([c * fmpq(part.sign) for c in part.series.terms] for part in self._parts)
-        return list(map(LogLinear.total, zip(*signed)))
+        return relations.restored(list(map(LogLinear.total, zip(*signed))))
 
     def _coefficient(self, k: int) -> Expr:
-        if self.terms is not None:
-            return self.notation.sympy(self.terms[k])
-        return _tidied(sum(p.sign * with_sympy_values(p.series[k], p.values) for p in self._parts))
+        return self.notation.sympy(self.terms[k])
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, CombinedSeries | ShownSeries):
             return False
         if (self.point, self._subject.unit) != (other.point, other._subject.unit):
             return False
-        if self.terms is None or other.terms is None:
-            return len(self) == len(other) and all(a.equals(b) for a, b in zip(self, other))
-        return self.terms == list(other.terms)
+        return len(self) == len(other) and all(map(relations.equal, self.terms, other.terms))
 
     def _blocks(self, latex: bool) -> list[Block]:
-        where: list[Block] = []
-        if self.terms is None:
-            from hmmsym.typeset.from_sympy import SympyReader
-
-            variables = {self.notation.expression(name) for name in self.point.variables}
-            trees = list(map(SympyReader(names.PageNames({}), variables).tree, self))
-        else:
-            others = [part.series.question.subject for part in self._parts]
-            page = Page(self._subject, self.notation, self._origin, parameters.parameters(*others))
-            trees, where = page.written(self.terms, latex)
+        others = [part.series.question.subject for part in self._parts]
+        page = Page(self._subject, self.notation, self._origin, parameters.parameters(*others))
+        trees, where = page.written(self.terms, latex)
         if latex:
             relation = "≈" if any(map(is_rounded, trees)) else "="
             lines: list[Block] = [

@@ -1,5 +1,10 @@
 """Answers that come from enumerating the words of N symbols."""
 
+from dataclasses import replace
+
+from hmmsym.algebra import relations
+from hmmsym.algebra.rational import ZERO
+from hmmsym.answers import real_entries
 from hmmsym.model.quantity import Quantity
 from hmmsym.question.forms import AsSettling, AtLength
 from hmmsym.question.question import Question
@@ -7,7 +12,7 @@ from hmmsym.question.subjects import Subject
 from hmmsym.results.finite import Finite
 from hmmsym.results.settling import Settling
 from hmmsym.runtime.errors import InputError
-from hmmsym.series.settling import settle
+from hmmsym.series.settling import Column, settle
 
 
 def _at_each_site(subject: Subject, form: AtLength) -> list[Quantity]:
@@ -24,9 +29,31 @@ def _at_each_site(subject: Subject, form: AtLength) -> list[Quantity]:
 
 def values(question: Question[AtLength]) -> Finite:
     sites = _at_each_site(question.subject, question.form)
-    return Finite(question, question.statistic.finite(sites))
+    found = question.statistic.finite(sites)
+    if found.conditional is not None and found.block is not None:
+        conditional, block = relations.restored([found.conditional, found.block])
+        found = found._replace(conditional=conditional, block=block)
+    return Finite(question, found)
+
+
+def _restored(column: Column) -> Column:
+    """A column at the true values of real entries, where it may settle sooner than in general."""
+    values = relations.restored(column.values)
+    first = len(values)
+    while first > 1 and relations.decided_equal(values[first - 2], values[-1]):
+        first -= 1
+    is_in_table = column.proved_at is not None and column.proved_at <= len(values)
+    return Column(
+        values, first if is_in_table else column.proved_at, first if first < len(values) else None
+    )
 
 
 def settling(question: Question[AsSettling]) -> Settling:
-    form = question.form
-    return Settling(question, settle(question.subject.quantity, form.var, form.order, form.n))
+    subject, form = question.subject, question.form
+    quantity, _ = real_entries.about(subject, (form.var,), ZERO, form.order)
+    found = settle(quantity, form.var, form.order, form.n)
+    if subject.hidden:
+        parts = found.whole, found.plain, found.logarithmic
+        whole, plain, logarithmic = (list(map(_restored, columns)) for columns in parts)
+        found = replace(found, whole=whole, plain=plain, logarithmic=logarithmic)
+    return Settling(question, found)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from flint import arb
 
+from hmmsym.algebra import relations
 from hmmsym.formulas import clusters, confirmation, evaluation, regimes
 from hmmsym.formulas.clusters import Regime
 from hmmsym.model import parameters
@@ -126,11 +127,14 @@ def _evaluated(formula: ClosedForm) -> ClosedForm:
     if len(subject.models) != (1 if formula.entropy else 2):
         raise InputError("the entropy takes one model, and the divergence two")
     variable = parameters.expansion_variable(question.form.var, subject)
+    if any(variable in name.free for name in subject.hidden):
+        raise HypothesisError(f"the formulas take no root or function of {variable}: use `series`")
     matrices = [regimes.matrices(formula.regime, m.process, variable) for m in subject.models]
+    value = evaluation.exact_value(formula.regime, formula.terms, matrices)
     return replace(
         formula,
         question=replace(question, form=replace(question.form, var=variable)),
-        exact=evaluation.exact_value(formula.regime, formula.terms, matrices),
+        exact=relations.restored([value])[0],
         _facts=hypotheses.positive_leads(subject.quantity, variable),
     )
 

@@ -1,9 +1,16 @@
 """Answers that are one number, or a matrix of numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import permutations, starmap
 from typing import TypeVar
 
+from hmmsym.algebra import relations
+from hmmsym.algebra.logs import LogLinear
+from hmmsym.answers import real_entries
+from hmmsym.answers.real_entries import Nearby
 from hmmsym.model.parameters import require_numbers
+from hmmsym.model.quantity import Infinite, Quantity
 from hmmsym.numeric import pairwise
 from hmmsym.numeric.estimates import fisher
 from hmmsym.numeric.outcome import Goal, Outcome
@@ -15,9 +22,10 @@ from hmmsym.results.base import Result
 from hmmsym.results.chernoff import at_order
 from hmmsym.results.matrix import Cell, Distances, Matrix
 from hmmsym.results.rates import Rate, rate_from
-from hmmsym.runtime.errors import HypothesisError, InputError, out_of_reach
+from hmmsym.runtime.errors import HypothesisError, InputError, LimitError, out_of_reach
 
 R = TypeVar("R", bound=Result)
+_MOST_WORK = 32  # states times the square of the constants, past which no closed form is sought
 
 
 def noted(result: R, digits: int | None) -> R:
@@ -27,9 +35,48 @@ def noted(result: R, digits: int | None) -> R:
     return result
 
 
+def _in_general(question: Question[AsNumber]) -> Outcome | None:
+    """The closed form at the true values of real entries, if the general one is within reach."""
+    subject, form = question.subject, question.form
+    is_needed = subject.parameters or form.method == "exact"
+    states = max(model.states for model in subject.models)
+    if not is_needed and len(subject.hidden) ** 2 * (states - 1) > _MOST_WORK:
+        return None
+    try:
+        found = question.statistic.number(subject, form)
+        if isinstance(found, Outcome) and found.exact is not None:
+            is_zero = relations.equal(found.exact, zero := LogLinear())
+            return replace(found, exact=zero if is_zero else relations.restored([found.exact])[0])
+    except (HypothesisError, LimitError):
+        if subject.parameters:
+            raise
+    return None
+
+
+def _of_real_entries(question: Question[AsNumber]) -> Outcome | Infinite | Optimum:
+    """A closed form if there is one, or else the number of nearby models with a wider error."""
+    subject, statistic, form = question.subject, question.statistic, question.form
+    if (exact := _in_general(question)) is not None:
+        return exact
+    if subject.parameters:  # it is infinite, or it is refused
+        return statistic.number(subject, form)
+    if form.method == "exact" and not subject.quantity.infinite():
+        raise HypothesisError("no closed form was found for these real entries")
+    near = Nearby(subject, form.goal, real_entries.error_bound(statistic, form.n))
+    found = statistic.number(near.subject, form)
+    if isinstance(found, Optimum) and isinstance(found.value, Outcome):
+        return found._replace(value=near.widened(found.value))
+    if isinstance(found, Outcome):
+        return near.widened(found, relative=not statistic.dimension)
+    return found
+
+
 def number(question: Question[AsNumber]) -> Rate:
     form = question.form
-    found = question.statistic.number(question.subject, form)
+    if question.subject.hidden:
+        found = _of_real_entries(question)
+    else:
+        found = question.statistic.number(question.subject, form)
     if isinstance(found, Optimum):
         return noted(
             at_order(rate_from(question, found.value, form.goal), found.alpha), form.digits
@@ -42,10 +89,9 @@ def _require(subject: Subject, kind: Kind, noun: str) -> None:
         raise HypothesisError(f"there is no {noun} for the {subject.kind}")
 
 
-def _cells(
-    table: Sequence[Sequence[Outcome | None]], goal: Goal, subject: Subject
-) -> list[list[Cell]]:
-    return [[Cell.of(outcome, goal, subject.unit) for outcome in row] for row in table]
+def _cells(table: Sequence[Sequence[Outcome | None]], goal: Goal, near: Nearby) -> list[list[Cell]]:
+    unit = near.subject.unit
+    return [[Cell.of(x and near.widened(x), goal, unit) for x in row] for row in table]
 
 
 def pairs(question: Question[AsPairs]) -> Distances:
@@ -54,12 +100,16 @@ def pairs(question: Question[AsPairs]) -> Distances:
     require_numbers(subject)
     if len(form.names) != len(subject.models):
         raise InputError(f"there are {len(form.names)} names for {len(subject.models)} models")
-    rates = pairwise.divergences([m.process for m in subject.models], goal, form.seed, form.jobs)
+    ordered = permutations([model.process for model in subject.models], 2)
+    divergences = list(starmap(Quantity.divergence, ordered)) if subject.hidden else []
+    near = Nearby(subject, goal, real_entries.of_the_mean, divergences)
+    processes = [model.process for model in near.subject.models]
+    rates = pairwise.divergences(processes, goal, form.seed, form.jobs)
     caption = "D(row||column)"
     if form.symmetric:
         rates = pairwise.symmetrised(rates, goal)
         caption = f"The mean of {caption} and D(column||row)"
-    matrix = Distances(question, caption, list(form.names), _cells(rates, goal, subject))
+    matrix = Distances(question, caption, list(form.names), _cells(rates, goal, near))
     return noted(matrix, form.digits)
 
 
@@ -67,6 +117,8 @@ def curvature(question: Question[AsCurvature]) -> Matrix:
     subject, form, goal = question.subject, question.form, Goal.of(question.form.digits)
     _require(subject, ENTROPY, form.noun)
     require_numbers(subject.with_values(form.at))
-    cells = _cells(fisher.information(subject.p, form.at, goal), goal, subject)
+    linear = real_entries.linearised(subject, form.at) if subject.hidden else subject
+    near = Nearby(linear, goal, quantities=[linear.quantity.substituted({**form.at})])
+    cells = _cells(fisher.information(near.subject.p, form.at, goal), goal, near)
     matrix = Matrix(question, "Fisher information per symbol", list(form.at), cells)
     return noted(matrix, form.digits)

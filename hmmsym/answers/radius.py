@@ -30,6 +30,13 @@ _BITS = 256
 _SAMPLE_SCALES = fmpq(1), fmpq(1, 10), fmpq(4), fmpq(10), fmpq(1, 1000)
 
 
+def _require_rational(subject: Subject) -> None:
+    if subject.hidden:
+        raise HypothesisError(
+            "a radius or a remainder is proved only for entries with no root or function in them"
+        )
+
+
 @dataclass(frozen=True)
 class Neighbourhood:
     """A subject's rate near a point. With `n` it is the value at n symbols, which has no proof."""
@@ -43,6 +50,7 @@ class Neighbourhood:
         """The rate as a function of its distance from the point, and of nothing else."""
         if self.point.several or self.n is not None:
             raise HypothesisError("a radius is proved only for the rate, and in one variable")
+        _require_rational(self.subject)
         parameters.require_numbers(self.subject, but=self.point.variables)
         return self.point.centred(self.subject.quantity)
 
@@ -60,6 +68,7 @@ class Neighbourhood:
     def estimate(self, own: Sequence[arb]) -> float:
         """The radius, estimated. Where no proof applies, a series' `own` growth gives it."""
         with suppress(HypothesisError, LimitError):
+            _require_rational(self.subject)
             if self.n is not None and not self.point.several:
                 centred = self.point.centred(self.subject.quantity)
                 return words.nearest_zero(centred, self.point.variable, self.n)
@@ -121,6 +130,7 @@ def _sample(subject: Subject, variable: str) -> dict[str, fmpq]:
 def convergence(question: Question[AsRadius]) -> Convergence:
     """With other parameters left symbolic, the radius is sought at sample values of them."""
     subject, variable = question.subject, question.form.var
+    _require_rational(subject)
     subject.quantity.require_finite()
     sample = _sample(subject, variable)
     point = Point.inside(

@@ -3,7 +3,9 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from hmmsym.algebra import functions, relations
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.answers import real_entries
 from hmmsym.answers.numbers import noted
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.model import parameters
@@ -21,7 +23,6 @@ from hmmsym.runtime.wording import option
 from hmmsym.series import hypotheses
 from hmmsym.series.coefficients import Expansion
 from hmmsym.series.hypotheses import NoForgettingError
-from hmmsym.series.point import Point
 from hmmsym.series.skeleton.exploration import InfiniteSumError
 from hmmsym.typeset import exact
 from hmmsym.typeset.document import Prose
@@ -30,13 +31,22 @@ from hmmsym.typeset.tree import Relation
 _TRIAL = Goal(places=3, quick=2.0)  # to which decimals are tried, before a refusal advises them
 
 
+def _is_the_limit(value: LogLinear | None, found: Expansion) -> bool:
+    """Whether a value, where None is infinity, is what an expansion tends to at its point."""
+    is_finite = functions.is_zero(found.logs[0])
+    if value is None or not is_finite:
+        return value is None and not is_finite
+    return relations.decided_equal(value, found.plain[0])
+
+
 class _Centred:
     """A question about a series, with its quantity as a function of the distance from the point."""
 
     def __init__(self, question: Question[AsSeries]) -> None:
         self.question, self.form = question, question.form
-        self.point = Point.inside(question.subject.quantity, self.form.var, self.form.around)
-        self.quantity: Quantity = self.point.centred(question.subject.quantity)
+        form = self.form
+        whole, self.point = real_entries.about(question.subject, form.var, form.around, form.order)
+        self.quantity: Quantity = self.point.centred(whole)
         self.variable = self.point.variable
 
     def exact(self) -> Expansion:
@@ -45,7 +55,8 @@ class _Centred:
 
     def estimates(self, order: int, goal: Goal) -> Estimates:
         form = replace(self.form, order=order)
-        return self.question.statistic.estimated_series(self.quantity, self.variable, form, goal)
+        near = real_entries.rounded(self.quantity, self.variable, goal)
+        return self.question.statistic.estimated_series(near, self.variable, form, goal)
 
     def remark(self, found: Expansion | None) -> Prose | None:
         """A sentence, if the limit that the series has at the point may not be the rate there."""
@@ -54,7 +65,7 @@ class _Centred:
             return None
         if found is None or (there := closed_forms.at_zero(self.quantity, self.variable)) is None:
             doubt = "The rate at $point$ itself may differ, or depend on a start."
-        elif there.value == (None if found.logs[0] else found.plain[0]):
+        elif _is_the_limit(there.value, found):
             return None
         else:
             doubt = "It differs from the rate at $point$ itself."
@@ -67,7 +78,7 @@ class _Centred:
         """How to get decimals from the order `first` on, if that can be seen to work."""
         if self.point.several:
             return ""
-        if free := [name for name in self.quantity.parameters if name != self.variable]:
+        if free := [name for name in self.question.subject.parameters if name != self.variable]:
             return f" Decimals need {option('digits')}, and a number for {', '.join(free)}."
         if hypotheses.keeps_support(self.quantity, self.variable):  # every order is as easy
             first = self.form.order
@@ -91,10 +102,16 @@ def _exact(centred: _Centred) -> Series:
     try:
         found = centred.exact()
     except InfiniteSumError as error:
-        raise InfiniteSumError(f"about {point}, {error}.{centred.advice(error.first)}") from None
+        scope = (
+            " and with the real entries taken as free" if centred.question.subject.hidden else ""
+        )
+        raise InfiniteSumError(
+            f"about {point}{scope}, {error}.{centred.advice(error.first)}"
+        ) from None
     except NoForgettingError as error:
         raise NoForgettingError(f"about {point}, {error}") from None
     terms, facts = point.restored(found)
+    terms = relations.restored(terms)
     return Series(centred.question, point, centred.remark(found), _tail(found), terms, facts)
 
 
@@ -112,6 +129,7 @@ def _exact_if_finite(centred: _Centred) -> Expansion | None:
 
 def _rounded(value: LogLinear) -> Outcome:
     """A decimal of an exact value. It keeps its significant digits, however small it is."""
+    (value,) = relations.restored([value])
     return replace(Outcome.exactly(value, Method.ROUNDED), certainty=Certainty.CERTIFIED)
 
 

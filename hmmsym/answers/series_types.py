@@ -11,11 +11,13 @@ from flint import arb, fmpq
 
 from hmmsym.algebra.pade import SeriesAtPoint
 from hmmsym.algebra.precision import working_bits
+from hmmsym.answers import real_entries
 from hmmsym.answers.arithmetic import Arithmetic, Summand, given_values, with_sympy_values
 from hmmsym.answers.numbers import noted
 from hmmsym.answers.radius import Neighbourhood
 from hmmsym.model import entries, parameters
 from hmmsym.numeric import reference
+from hmmsym.numeric.outcome import Goal
 from hmmsym.question.options import NumberLike
 from hmmsym.question.statistics import Expectation
 from hmmsym.results.decimal_series import LogCoefficient, ShownDecimals
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from mpmath import mpf
     from sympy import Expr
 
+_FINEST = Goal(30)  # to which real entries are rounded, where a sum is held against its rate
 _LOWER_ORDERS = 4  # `evaluate` tries the Padé approximants of so many orders
 
 
@@ -79,8 +82,11 @@ class AnySeries(Truncated[Coefficient]):
     def _measured(self, at: object, candidates: Mapping[str, arb]) -> Rate:
         """The best candidate, with its distance from the rate itself as its error."""
         values, near, form = self._values(at), self._neighbourhood, self.question.form
-        truth = self._subject.with_values(values).quantity
-        method, outcome, goal = reference.nearest(truth, form.n, candidates, self.order)
+        bound = real_entries.error_bound(Expectation(), form.n)
+        truth = real_entries.Nearby(self._subject.with_values(values), _FINEST, bound)
+        quantity = truth.subject.quantity
+        method, outcome, goal = reference.nearest(quantity, form.n, candidates, self.order)
+        outcome = truth.widened(outcome)
         point = tuple(values.values()) if self.point.several else values[self.variable]
         question = replace(self.question, form=replace(form, digits=None), details={"at": point})
         rate = rate_from(question, near.certified(outcome, self.order, values), goal)

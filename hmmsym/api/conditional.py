@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, overload
 
 from flint import arb
 
+from hmmsym.answers.real_entries import Nearby
 from hmmsym.api.arguments import Second, subject_of
 from hmmsym.model.hmm import ModelLike
 from hmmsym.model.parameters import require_numbers
@@ -37,6 +38,7 @@ def conditional_values_of(
         limits.whole("seed", seed, 0),
     )
     require_numbers(subject)
+    subject = Nearby(subject, goal).subject
     infinite = subject.quantity.infinite()
     finite_lengths = n if infinite is None else min(n, len(infinite.witness or ()) - 1)
     outcomes = conditional.values(subject.quantity, finite_lengths, goal, seed)
@@ -134,5 +136,6 @@ def birch_bounds(
     """
     subject, goal = Subject.of([p], bits=bits), Goal.of(digits)
     require_numbers(subject)
+    subject = Nearby(subject, goal).subject
     lower, upper = conditional.birch(subject.p, limits.whole("n", n, 1, limits.WORD_LENGTH), goal)
     return _number(lower, subject, goal), _number(upper, subject, goal)

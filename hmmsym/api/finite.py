@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import TYPE_CHECKING, TypeAlias, cast
 
+from hmmsym.algebra.fields import normal
 from hmmsym.algebra.rational import ZERO
 from hmmsym.answers.path import answer
 from hmmsym.api.arguments import Second, require_no_number
@@ -262,7 +263,7 @@ def word_probability(p: ModelLike, word: Sequence[str | int]) -> Expr:
         if str(symbol) not in (alphabet if isinstance(symbol, str) else places):
             raise InputError(f"{symbol!r} is not in the alphabet {', '.join(alphabet)}")
     value = word_laws.probability(subject.p, [places[str(symbol)] for symbol in word])
-    return Notation.of(subject).expression(exact.factored(value))
+    return Notation.of(subject).expression(exact.factored(normal(value)))
 
 
 def word_probabilities(p: ModelLike, n: int) -> dict[tuple[str, ...], Expr]:
@@ -293,6 +294,6 @@ def word_probabilities(p: ModelLike, n: int) -> dict[tuple[str, ...], Expr]:
     limits.EXACT_WORDS.check(limits.power(len(alphabet), n))
     possible = word_laws.spelled_out(subject.p, n)
     return {
-        tuple(alphabet[y] for y in word): written(exact.factored(possible.get(word, ZERO)))
+        tuple(alphabet[y] for y in word): written(exact.factored(normal(possible.get(word, ZERO))))
         for word in product(range(len(alphabet)), repeat=n)
     }

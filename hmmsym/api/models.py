@@ -7,10 +7,11 @@ import numpy as np
 from hmmsym.algebra.arrays import Array, filled
 from hmmsym.algebra.rational import ONE, parameter
 from hmmsym.formats.libraries import ChannelLike, as_channel, as_model
-from hmmsym.model import alphabets, composition
+from hmmsym.model import alphabets, composition, real_entries
 from hmmsym.model.entries import EntryLike, SympyExpression, argument
 from hmmsym.model.hmm import HMM, ModelLike, wrapped
 from hmmsym.model.matrices import StateEmitting
+from hmmsym.model.max_entropy import of_most_entropy
 from hmmsym.model.parsing import Parser
 from hmmsym.model.process import Process
 from hmmsym.model.tables import VectorLike
@@ -47,8 +48,36 @@ def through(source: ModelLike, channel: ChannelLike) -> HMM:
     """
     channel = as_channel(channel)
     model = alphabets.padded(as_model(source), len(channel.input_alphabet))
-    process = composition.output(model.process, channel)
+    process = real_entries.tidied(composition.output(model.process, channel))
     return wrapped(process, model.sympy_symbols, channel.sympy_symbols)
+
+
+def max_entropy(source: ModelLike) -> HMM:
+    """The source of most entropy that has the same words, whose rate is the constraint's capacity.
+
+    Only which words the source can emit in the long run counts, so its parameters need no values.
+
+    Parameters
+    ----------
+    source : model
+
+    Returns
+    -------
+    HMM
+        It is stationary, and its entries are exact algebraic numbers.
+
+    Raises
+    ------
+    HypothesisError
+        If the source has several closed classes of states.
+
+    Examples
+    --------
+    >>> hs.entropy_rate(hs.max_entropy(hs.rll(1))).expr
+    log(1/2 + sqrt(5)/2)
+    """
+    model = as_model(source)
+    return wrapped(of_most_entropy(model.process), pad=model.pad)
 
 
 def memoryless_path(

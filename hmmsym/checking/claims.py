@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, cast
 
 from flint import fmpq
 
-from hmmsym.algebra import syntax
+from hmmsym.algebra import functions, reals, relations, syntax
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import ONE, Scalar, parameter, substitute
+from hmmsym.algebra.rational import ONE, Scalar, parameter
 from hmmsym.answers.path import answer
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.checking import statements, tolerance
@@ -116,6 +116,7 @@ class _Examination:
     settings: Mapping[str, Scalar]
     truth: Series | DecimalSeries
     digits: int | None
+    agreements: list[int] = field(default_factory=list)  # the digits, wherever there is no proof
     _longer: dict[int, Series | DecimalSeries] = field(default_factory=dict)
 
     def claim(self) -> Claim:
@@ -127,7 +128,8 @@ class _Examination:
         tree, variable = self.statement.tree(), self.truth.point.variable
         given = variable, self.settings, self.truth.notation.signs, self.question.subject.unit
         if not self.statement.rounded:
-            return Claim(tree, *given)
+            has_logs = any(name.function == "log" for name in self.question.subject.hidden)
+            return Claim(tree, *given, logs_in_weights=has_logs)
         for logarithm in logarithms_in(tree):
             Claim(logarithm, *given, lenient=True)
         return self.moved({}, next(tolerance.points(self.truth)), None)
@@ -138,8 +140,19 @@ class _Examination:
         fixed = {name: value for name, value in at.items() if name not in point.variables}
         numbers = {name: Definition(value) for name, value in fixed.items()}
         tree = self.statement.with_definitions(numbers).tree(shifts)
-        settings = {name: substitute(value, fixed) for name, value in self.settings.items()}
+        settings = {
+            name: functions.substitute(value, fixed) for name, value in self.settings.items()
+        }
         return Claim(tree, point.variable, settings, None, self.question.subject.unit, bits=bits)
+
+    def differ(self, a: LogLinear, b: LogLinear) -> bool:
+        """Whether two values are proved to differ. If they only seem equal, that is recorded."""
+        if (is_equal := relations.equal(a, b)) is None:
+            gap = reals.sampled(relations.as_scalar(a - b))
+            if not gap.is_finite():
+                raise InputError("the claim: it is not real at any value that was tried")
+            self.agreements.append(-1 - decimals.magnitude(decimals.rational(abs(gap).upper())))
+        return is_equal is False
 
     def to_order(self, order: int) -> Series | DecimalSeries:
         """The same series, to the order that the claim's O term speaks of."""
@@ -186,7 +199,7 @@ def _gap(truth: Series, claimed: Sequence[ClaimedCoefficient], k: int) -> "LogLi
     """Coefficient k of the claim less the true one. It is a tree if it multiplies logarithms."""
     point, own = truth.point, claimed[: k + 1]
     linear = Expansion([c.plain for c in own], [c.singular for c in own], [], True)
-    gap = point.restored(linear)[0][k] - truth.terms[k]
+    (gap,) = relations.restored([point.restored(linear)[0][k] - truth.terms[k]])
     if not claimed[k].products:
         return gap
     products = claimed[k]._replace(products=claimed[k].products * point.side**k)
@@ -201,12 +214,9 @@ def _exact_failure(examined: _Examination, claim: Claim, extent: Sequence[int]) 
     with located("the claim"):
         claimed = claim.coefficients(truth.order)
     for k, (own, true, least) in enumerate(zip(claimed, tolerance.in_parts(truth), extent)):
-        plain_differs = least == 0 and (own.plain != true.plain or bool(own.products))
-        if (
-            plain_differs
-            or (least <= 1 and own.singular != true.singular)
-            or 0 < least <= own.log_power
-        ):
+        pairs = [(LogLinear(own.singular), LogLinear(true.singular))] * (least <= 1)
+        pairs += [(own.plain, true.plain), (LogLinear(own.products), LogLinear())] * (least == 0)
+        if any(examined.differ(*pair) for pair in pairs) or 0 < least <= own.log_power:
             return examined.failure(k, extent, _gap(truth, claimed, k))
     return None
 
@@ -254,7 +264,9 @@ def check(
     truth = _series(question, question.form.order, digits)
     point, shift = truth.point, truth.point.substitution
     step = ONE if point.several else parameter(point.variable) - point.around
-    settings = {name: substitute(value, shift) for name, value in (gone | {STEP: step}).items()}
+    settings = {
+        name: functions.substitute(value, shift) for name, value in (gone | {STEP: step}).items()
+    }
 
     saved = defined | {name: _spelled(value) for name, value in gone.items()}
     details = {"claim": str(typed), "values": saved, "rounded": rounded}
@@ -273,6 +285,10 @@ def check(
         if approximate
         else f"The claim holds exactly {reach}."
     )
+    if examined.agreements:
+        agreed = min(examined.agreements)
+        where = " at arbitrary values of its parameters" * (len(subject.parameters) > 1)
+        summary = f"The claim agrees to {agreed} digits {reach}{where}. It is not proved exact."
     if isinstance(truth, DecimalSeries):
         summary += " The series that it was held against is an estimate."
     if point.several and claim.remainder() is not None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from flint import fmpq
 
-from hmmsym.algebra import syntax
+from hmmsym.algebra import relations, syntax
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.answers.formulas import ClosedForm
 from hmmsym.checking import expressions
@@ -18,7 +18,7 @@ from hmmsym.numeric.outcome import Certainty
 from hmmsym.results.base import Result
 from hmmsym.results.checks import Check
 from hmmsym.results.convergence import Convergence
-from hmmsym.runtime.errors import InputError
+from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.typeset import decimals
 
 _DEVIATIONS = 5  # standard errors by which estimates may differ
@@ -167,10 +167,11 @@ class _Comparison:
         unit, signs = self.result.question.subject.unit, self.result.notation.signs
         try:
             a, b = (expressions.value(syntax.parse(text), signs, unit) for text in (old, new))
-        except InputError:  # it cannot be read, or is not real
+        except (InputError, HypothesisError):  # it cannot be read, or is not real
             return False
-        self.gaps += [a - b] if a != b else []
-        return a == b
+        is_equal = relations.equal(a, b)
+        self.gaps += relations.restored([a - b]) if is_equal is False else []
+        return bool(is_equal)
 
     def verdicts(self, key: str) -> Iterator[Verdict]:
         """A verdict for each entry of a field, in turn."""

@@ -7,11 +7,11 @@ one basis of independent logarithms, so that every spelling of a value comes to 
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from flint import arb, fmpq
 
-from hmmsym.algebra import syntax, taylor
+from hmmsym.algebra import analytic, functions, reals, relations, syntax, taylor
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import ONE, ZERO, Scalar, names_of, parameter, split, substitute
@@ -71,9 +71,8 @@ class ClaimedCoefficient(NamedTuple):
 
         logs = {name: number(LogLinear.of(ZERO, [(a, ONE)])) for name, a in self.basis.items()}
         whole = self.products + self.singular * parameter(_SINGULAR) + number(self.plain)
-        return cast(
-            list[fmpq], taylor.coefficients(substitute(whole, {**point, **logs}), _SINGULAR)
-        )
+        weights = taylor.coefficients(functions.substitute(whole, {**point, **logs}), _SINGULAR)
+        return [reals.approximate(weight, bits) for weight in weights]
 
 
 class Claim:
@@ -81,7 +80,8 @@ class Claim:
 
     If `lenient`, it must only not be proved unreal: a rounded polynomial has no provable sign.
     Without `signs`, each logarithm is that of an absolute value. With `bits`, the logarithm of a
-    number is taken to so many bits, which is much quicker than keeping it exact.
+    number is taken to so many bits, which is much quicker than keeping it exact. With
+    `logs_in_weights`, logarithms may multiply and divide one another, as where entries hold one.
     """
 
     def __init__(
@@ -94,8 +94,9 @@ class Claim:
         *,
         lenient: bool = False,
         bits: int | None = None,
+        logs_in_weights: bool = False,
     ) -> None:
-        self._lenient, self._bits = lenient, bits
+        self._lenient, self._bits, self._logs_in_weights = lenient, bits, logs_in_weights
         self.variable, self.settings, self.signs = variable, settings, signs
         self._arguments: dict[Scalar, str] = {}  # the name that stands for each logarithm
         self._unknowns: dict[str, Scalar] = {}  # the constant of each O term, set to 0
@@ -104,20 +105,31 @@ class Claim:
             self._in_nats = in_unit * self._log(fmpq(2)) if unit is Unit.BITS else in_unit
 
     def _value(self, tree: Syntax) -> Scalar:
-        return substitute(syntax.value(tree, self._call), self.settings)
+        value = functions.substitute(syntax.value(tree, self._call), self.settings)
+        if any(name[0] == _MARK for inner in reals.hidden(names_of(value)) for name in inner.free):
+            raise InputError("it takes a fractional power of a logarithm, or of an O term")
+        return value
+
+    def _argument(self, tree: Syntax) -> Scalar:
+        """The value of what stands inside a logarithm, which is 0 only if it looks so."""
+        if self._logs_in_weights:
+            return functions.tidied(functions.substitute(syntax.value(tree), self.settings))
+        return functions.tidied(self._value(tree))
 
     def _call(self, call: Operation) -> Scalar:
-        """The value of a logarithm or of an O term, in the names that stand for them."""
+        """The value of a call before `settings`. Names stand for logarithms and O terms."""
         first, *rest = call.operands
         if call.name in ("O()", "O_ray()"):
             name = f"{_UNKNOWN}{len(self._unknowns)}"
             self._unknowns[name] = ZERO
-            return self._value(first) * parameter(name)
+            return syntax.value(first, self._call) * parameter(name)
         if call.name not in _BASES or len(rest) > (1 if call.name == "log()" else 0):
-            raise InputError(
-                f"{call.name} is not understood here. A series may hold log, ln, log2, log10, h "
-                "and O"
-            )
+            try:
+                return syntax.called(call)
+            except InputError as error:
+                raise InputError(
+                    f"{error}. A claim may also hold ln, log2, log10, h and O"
+                ) from None
         base = rest[0] if rest else _BASES[call.name]
         return self._real_log(first) / (ONE if base is None else self._real_log(base))
 
@@ -131,7 +143,8 @@ class Claim:
         if self.signs is None:
             return
         value = self._sign_carrier(tree)
-        sign = self.signs.get(taylor.lowest(value, self.variable)[1])
+        lowest = taylor.lowest(analytic.truncated(value, self.variable, 0), self.variable)[1]
+        sign = self.signs.get(lowest)
         if sign == -1:
             raise InputError("a logarithm or a root in it is not real where the models are valid")
         if sign is None and not self._lenient:
@@ -159,7 +172,7 @@ class Claim:
                     return self._sign_carrier(base) ** int(power.p % 2)
                 self._require_positive(base)
             case _:
-                return self._value(tree)
+                return self._argument(tree)
         return fmpq(1)
 
     def _log(self, tree: Syntax) -> Scalar:
@@ -175,7 +188,7 @@ class Claim:
                 return self._log(operand) / 2
             case Operation("**", (base, exponent)):
                 return self._log(base) * self._value(exponent)
-        argument = self._value(tree)
+        argument = self._argument(tree)
         if not argument or any(name[0] == _MARK for name in names_of(argument)):
             raise InputError("it takes the logarithm of 0, or of a logarithm")
         if self._bits and isinstance(argument, fmpq):
@@ -186,9 +199,10 @@ class Claim:
     def _series(self, order: int) -> tuple[list[Scalar], dict[str, Scalar]]:
         """Its coefficients, in names for the logarithms of a basis; and that basis, by name."""
         variable = self.variable
-        spare = taylor.lowest(split(self._in_nats)[1], variable)[0]
+        bottom = analytic.truncated(split(self._in_nats)[1], variable, 0)
+        reach = order + taylor.lowest(bottom, variable)[0]
         expansions = {
-            name: taylor.expand_log(argument, variable, order + spare)
+            name: taylor.expand_log(analytic.truncated(argument, variable, reach), variable, reach)
             for argument, name in self._arguments.items()
         }
         leads = LogLinear.of(
@@ -202,7 +216,8 @@ class Claim:
             singular = parameter(_SINGULAR) * power
             rewritten[name] = constant + singular + taylor.polynomial(tail, parameter(variable))
         with _poles_refused(variable):
-            return taylor.expand(substitute(self._in_nats, rewritten), variable, order), basis
+            whole = substitute(self._in_nats, rewritten)
+            return taylor.expand(analytic.truncated(whole, variable, order), variable, order), basis
 
     def remainder(self) -> BigO | None:
         """The size of its O terms together, if it has any."""
@@ -220,6 +235,9 @@ class Claim:
     def coefficients(self, order: int) -> list[ClaimedCoefficient]:
         """Its coefficients 0 to `order` in nats, without its O terms."""
         series, basis = self._series(order)
+        if self._logs_in_weights:
+            logs = {k: relations.as_scalar(LogLinear(ZERO, ((a, ONE),))) for k, a in basis.items()}
+            series, basis = [substitute(term, logs) for term in series], {}
         return [_sorted_out(substitute(term, self._unknowns), basis) for term in series]
 
 

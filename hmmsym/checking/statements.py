@@ -61,7 +61,7 @@ class Statement:
 
 def names(tree: Syntax) -> set[str]:
     """The names that an expression holds, other than those of functions."""
-    if isinstance(tree, Operation):
+    if isinstance(tree, Operation) and tree.name != "CRootOf()":  # whose name is bound
         return set().union(*map(names, tree.operands))
     return {tree} if isinstance(tree, str) else set()
 
@@ -80,7 +80,7 @@ def _inlined(
     tree: Syntax, definitions: Mapping[str, Definition], inside: tuple[str, ...]
 ) -> Syntax:
     """The tree with definitions written in. `inside` has those that are being written in now."""
-    if isinstance(tree, fmpq):
+    if isinstance(tree, fmpq) or getattr(tree, "name", "") == "CRootOf()":
         return tree
     key, parts = (tree, ()) if isinstance(tree, str) else (tree.name, tree.operands)
     operands = tuple(_inlined(part, definitions, inside) for part in parts)

@@ -7,15 +7,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from flint import fmpq
 
+from hmmsym.algebra import reals
+from hmmsym.algebra.functions import substitute
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import Scalar, substitute
+from hmmsym.algebra.rational import Scalar
+from hmmsym.algebra.relations import decided_equal
+from hmmsym.answers.real_entries import rounded
+from hmmsym.model import real_entries
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import reference
+from hmmsym.numeric.outcome import Goal
 from hmmsym.results.checks import Trial
 from hmmsym.series import enumeration, finite_memory, settling
 from hmmsym.series.point import Point
@@ -23,17 +30,25 @@ from hmmsym.series.settling import Proof
 
 _STEPS = 30, 45  # the variable is tried at about 10 to the minus these
 _WORDS = 1100  # that a verification enumerates, or a quarter as many for each symbolic parameter
+_ROUNDING = Goal(60)  # for which real constants are rounded, with twice its digits
 _ORDERS = 30  # of one D_N
 
 
 def generic_values(quantity: Quantity, variable: str) -> dict[str, Scalar]:
     """Arbitrary small numbers for the other parameters."""
-    others = [name for name in quantity.parameters if name != variable]
+    others = [name for name in reals.free(quantity.parameters) if name != variable]
     return {name: fmpq(1009 + 331 * i**2 % 1013, 7919) for i, name in enumerate(others)}
 
 
-def _real(mp: Any, value: Any) -> Any:
-    return mp.mpf(int(value.p)) / int(value.q)
+def in_numbers(quantity: Quantity, variable: str) -> Quantity:
+    """The quantity at the `generic_values`, with any real constants rounded far down."""
+    at = partial(real_entries.substituted, settings=generic_values(quantity, variable))
+    return rounded(quantity.mapped(at), variable, _ROUNDING)
+
+
+def _real(mp: Any, value: Scalar) -> Any:
+    number = reals.approximate(value, mp.prec)
+    return mp.mpf(int(number.p)) / int(number.q)
 
 
 def _conditional_cost(mp: Any, p: Process, q: Process, point: Mapping[str, Scalar], n: int) -> Any:
@@ -69,7 +84,7 @@ def remainder_order(
     import mpmath
 
     others = generic_values(quantity, variable)
-    offset = 4 * reference.extremity(quantity.substituted(others), variable)
+    offset = 4 * reference.extremity(in_numbers(quantity, variable), variable)
     mp = mpmath.mp.clone()
     mp.dps = (_STEPS[1] + offset) * (len(series) + 1) + 60
 
@@ -97,7 +112,9 @@ def at_length(
     order = len(series) - 1
     (tally,) = enumeration.conditional_series(quantity, variable, order, n, n)
     truth, _ = Point((variable,)).restored(tally.coefficients([]))
-    wrong = next((k for k, (a, b) in enumerate(zip(series, truth)) if a != b), None)
+    wrong = next(
+        (k for k, (a, b) in enumerate(zip(series, truth)) if not decided_equal(a, b)), None
+    )
     verdict = (
         f"orders 0 to {order} equal those" if wrong is None else f"order {wrong} differs from that"
     )

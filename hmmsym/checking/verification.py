@@ -10,6 +10,7 @@ from flint import arb
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ONE, ZERO, parameter
+from hmmsym.answers import real_entries
 from hmmsym.answers.formulas import ClosedForm
 from hmmsym.answers.path import answer
 from hmmsym.answers.series_types import DecimalSeries, Series
@@ -58,7 +59,15 @@ def _exact_by_rates(quantity: Quantity, variable: str, terms: list[LogLinear]) -
         plain = value.substitute({variable: ONE})
         series.append((plain.ball(_BITS), LogLinear(weight).ball(_BITS)))
     at = "".join(f", {name} = {value}" for name, value in others.items())
-    return _by_rates(quantity.substituted(others), variable, series, at)
+    return _by_rates(trials.in_numbers(quantity, variable), variable, series, at)
+
+
+def _centred(series: Series | DecimalSeries) -> Quantity:
+    """The quantity that the engines expanded, as a function of the distance from the point."""
+    subject, point = series.question.subject, series.point
+    return point.centred(
+        real_entries.about(subject, point.variables, point.around, series.order)[0]
+    )
 
 
 def _of_decimals(series: DecimalSeries) -> list[Trial]:
@@ -78,12 +87,12 @@ def _of_decimals(series: DecimalSeries) -> list[Trial]:
             else (in_nats(c.constant, k), in_nats(c.logarithm, k))
             for k, c in enumerate(series)
         ]
-    return _by_rates(point.centred(subject.quantity), point.variable, balls)
+    return _by_rates(trials.in_numbers(_centred(series), point.variable), point.variable, balls)
 
 
 def _of_series(series: Series) -> list[Trial]:
     point, n = series.point, series.question.form.n
-    quantity, variable = point.centred(series.question.subject.quantity), point.variable
+    quantity, variable = _centred(series), point.variable
     terms = point.in_distance(series.terms)
     found = trials.of_series(quantity, variable, terms, n)
     reach = max((trial.through_order for trial in found), default=-1)

@@ -74,6 +74,7 @@ class Inputs:
     through: Path | None
     bits: bool
     reading: Reading
+    max_entropy: bool = False  # whether each source gives way to that of most entropy
     kind: str | None = None  # of the subject, if a flag names it
 
     @property
@@ -85,6 +86,7 @@ class Inputs:
         return assignments(self.assigned, "--set")
 
     def _read(self) -> "tuple[list[HMM], Channel | None]":
+        from hmmsym.api.models import max_entropy
         from hmmsym.model.alphabets import aligned, padded
         from hmmsym.model.channels import Channel
 
@@ -92,7 +94,7 @@ class Inputs:
         for path, model in zip(self.files, loaded):
             if isinstance(model, Channel):
                 raise InputError(f"{path} is a channel, and not a model: give it with --through")
-            models.append(model)
+            models.append(max_entropy(model) if self.max_entropy else model)
         if self.through is None:
             return models, None
         if not isinstance(channel := loaded[-1], Channel):
@@ -163,6 +165,11 @@ def reads_models(metavar: str, required: bool = True) -> Callable[[Command], Com
         @click.option(
             "--through", type=Path, metavar="CHANNEL", help="Send each model through a channel."
         )
+        @click.option(
+            "--max-entropy",
+            is_flag=True,
+            help="Take the source of most entropy with the same words.",
+        )
         @click.option("--rescale", is_flag=True, help="Divide each row of numbers by its sum.")
         @click.option(
             "--pad", is_flag=True, help="Give the last symbols, where a model lacks them, chance 0."
@@ -179,6 +186,7 @@ def reads_models(metavar: str, required: bool = True) -> Callable[[Command], Com
             files: tuple[Path, ...],
             assigned: tuple[str, ...],
             through: Path | None,
+            max_entropy: bool,
             bits: bool,
             rescale: bool,
             pad: bool,
@@ -186,7 +194,7 @@ def reads_models(metavar: str, required: bool = True) -> Callable[[Command], Com
             **own: Any,
         ) -> None:
             reading = Reading(rescale, pad, variables)
-            command(inputs=Inputs(files, assigned, through, bits, reading), **own)
+            command(inputs=Inputs(files, assigned, through, bits, reading, max_entropy), **own)
 
         return run
 

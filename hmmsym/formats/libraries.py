@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
-from hmmsym.algebra.arrays import Array
+from hmmsym.algebra import reals
+from hmmsym.algebra.arrays import Array, each
 from hmmsym.algebra.rational import ONE
 from hmmsym.formats.extras import optional
 from hmmsym.formats.keys import Fields, channel_from_table, model_from_table
@@ -285,11 +286,10 @@ def to_hmmlearn(model: ModelLike) -> CategoricalHMM:
     """
 
     def doubles(array: Array) -> Array:
-        return array.astype(float)
+        return each(lambda entry: reals.approximate(entry, 64), array).astype(float)
 
     process = as_model(model).process
-    if process.parameters:
-        free = ", ".join(process.parameters)
+    if free := ", ".join(reals.free(process.parameters)):
         raise InputError(f"hmmlearn needs a value for {free}: use model.subs")
     start, matrices = process.initial_in(doubles), process.matrices.mapped(doubles)
     transition, emission = matrices.M, matrices.emits

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hmmsym.algebra import reals
 from hmmsym.algebra.arrays import Array
 from hmmsym.model import alphabets, entries, hmm, laws, tables
 from hmmsym.model.entries import EntryLike, ParameterValues, Symbols, located
@@ -200,7 +201,7 @@ class Channel:
     @property
     def parameters(self) -> Names:
         """The names that the entries hold, sorted."""
-        return tuple(sorted(tables.union(response.parameters for response in self.responses)))
+        return reals.free(name for response in self.responses for name in response.parameters)
 
     @property
     def matrix(self) -> sympy.ImmutableMatrix:

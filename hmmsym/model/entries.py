@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from flint import fmpq, fmpz
 
-from hmmsym.algebra import syntax
+from hmmsym.algebra import functions, syntax
 from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.rational import RationalFunction, Scalar, parameter
 from hmmsym.runtime.errors import HmmsymError, InputError
@@ -37,6 +37,7 @@ Symbols: TypeAlias = dict[str, Any]  # the caller's own SymPy symbols, by name
 _BLANKS = {"", "-", "—", "?", ".", "#n/a", "<na>"}  # these can be nothing but a missing value
 _DOUBTFUL = {"na", "n/a", "null", "none", "missing"}  # these are arithmetic too
 _NOT_FINITE = {"nan", "inf", "infinity"}
+_SYMPY_CONSTANTS = {"Pi": "acos(-1)", "Exp1": "exp(1)", "GoldenRatio": "(1 + sqrt(5))/2"}
 _FLOAT_DIGITS = 17  # no double needs more significant digits
 MISSING = "it is a missing value. Every probability is needed: write 0 for what never happens"
 
@@ -114,15 +115,26 @@ def sympy_syntax(expression: Any, symbols: Symbols) -> syntax.Syntax:
         return syntax.decimal(str(expression))[0]
     if expression.is_Order:
         return syntax.Operation("O()", (sympy_syntax(expression.expr, symbols),))
+    if (kind := type(expression).__name__) in _SYMPY_CONSTANTS:
+        return syntax.parse(_SYMPY_CONSTANTS[kind])
+    if kind == "ComplexRootOf":
+        operands = sympy_syntax(expression.expr, {}), fmpq(expression.index)
+        return syntax.Operation("CRootOf()", operands)
     if not expression.args:
-        raise InputError(f"{expression} is not a rational number: put a symbol in its place")
-    kind = type(expression).__name__
+        raise InputError(f"{expression} is not a real number that an entry can hold")
     name = {"Add": "+", "Mul": "*", "Pow": "**"}.get(kind, f"{kind}()")
     return syntax.Operation(name, tuple(sympy_syntax(a, symbols) for a in expression.args))
 
 
 def is_sympy(value: object) -> bool:
     return "sympy" in sys.modules and isinstance(value, sys.modules["sympy"].Expr)
+
+
+def _value(tree: syntax.Syntax) -> Scalar:
+    try:
+        return functions.tidied(syntax.value(tree))
+    except ZeroDivisionError:
+        raise InputError("division by zero") from None
 
 
 def _from_text(text: str) -> Entry:
@@ -132,19 +144,19 @@ def _from_text(text: str) -> Entry:
         raise InputError(MISSING)
     if text.lower().lstrip("+-") in _NOT_FINITE:
         raise InputError(f"{text} is not a finite number: a value is missing, or overflowed")
-    return Entry(syntax.value(syntax.parse(text)), expression=text)
+    return Entry(_value(syntax.parse(text)), expression=text)
 
 
 def _from_sympy(expression: Any, symbols: Symbols) -> Entry:
     if expression.is_Float:
         return _from_text(str(expression))
-    return Entry(syntax.value(sympy_syntax(expression, symbols)))
+    return Entry(_value(sympy_syntax(expression, symbols)))
 
 
 def entry(value: object, symbols: Symbols) -> Entry:
     """A number, a text or a SymPy expression, exactly. A float means its shortest decimal."""
     if isinstance(value, fmpq | RationalFunction):
-        return Entry(value)
+        return Entry(functions.tidied(value))
     if isinstance(value, float | np.floating | Decimal):
         return _from_text(str(value))
     if isinstance(value, str):

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import numpy as np
 
+from hmmsym.algebra import reals
 from hmmsym.algebra.arrays import Array, each
 from hmmsym.algebra.rational import Scalar
-from hmmsym.model import entries, laws
+from hmmsym.model import entries, laws, real_entries
 from hmmsym.model.entries import EntryLike, ParameterValues, Symbols, located
 from hmmsym.model.matrices import EdgeEmitting
 from hmmsym.model.parsing import Parser
@@ -28,7 +29,7 @@ EdgesLike: TypeAlias = Mapping[str, MatrixLike] | Mapping[int, MatrixLike] | Seq
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class HMM:
-    """An immutable hidden Markov model with exact entries, rational or symbolic.
+    """An immutable hidden Markov model with exact entries: rational, real or symbolic.
 
     In each state the model emits a symbol by that state's row of `emission`, and then moves by
     its row of `transition`. For a symbol that depends on the move, see `from_edges`.
@@ -216,7 +217,7 @@ class HMM:
     @property
     def parameters(self) -> Names:
         """The names that the entries hold, sorted."""
-        return self.process.parameters
+        return reals.free(self.process.parameters)
 
     @property
     def transition(self) -> sympy.ImmutableMatrix:
@@ -271,6 +272,7 @@ def wrapped(process: Process, *symbols: Symbols, pad: bool = False) -> HMM:
 def held(parameters: Names, *symbols: Symbols) -> Symbols:
     """The caller's SymPy symbols that stand for these parameters, by name."""
     own: Symbols = {}
+    parameters = reals.free(parameters)
     for table in symbols:
         entries.adopt(own, {name: s for name, s in table.items() if name in parameters})
     return own
@@ -289,7 +291,7 @@ def require_parameters(settings: Mapping[str, Scalar], parameters: Names) -> Non
 def substituted(process: Process, settings: Mapping[str, Scalar], symbols: Symbols) -> Process:
     """The process with parameters set, if its entries are still probabilities."""
     try:
-        changed = process.substituted(settings)
+        changed = real_entries.substituted(process, settings)
         laws.require_nonnegative(changed, symbols)
     except ZeroDivisionError:
         raise InputError("the values set make an entry divide by zero") from None

@@ -5,9 +5,19 @@ from typing import TypeAlias
 
 from flint import fmpq, fmpz
 
+from hmmsym.algebra import functions, reals
 from hmmsym.algebra.arrays import Array
-from hmmsym.algebra.rational import ZERO, RationalFunction, Scalar, parameter, size
+from hmmsym.algebra.rational import (
+    ZERO,
+    RationalFunction,
+    Scalar,
+    all_names,
+    names_of,
+    parameter,
+    size,
+)
 from hmmsym.algebra.signs import MOST_DEGREE, MOST_TERMS, Signs
+from hmmsym.model import real_entries
 from hmmsym.model.entries import MISSING, FloatRow, Row, Symbols, located
 from hmmsym.model.matrices import StateEmitting
 from hmmsym.model.process import Process
@@ -30,7 +40,9 @@ TypedDecimals: TypeAlias = Sequence[
 def total(row: Row) -> Scalar:
     if isinstance(row, FloatRow):
         return fmpq(sum(row.numerators), 10**row.places)
-    return sum((entry.value for entry in row), ZERO)
+    mass: Scalar = sum((entry.value for entry in row), ZERO)
+    is_one = reals.hidden(names_of(mass)) and functions.is_zero(mass - 1)
+    return fmpq(1) if is_one else mass
 
 
 def is_zero(row: Row) -> bool:
@@ -80,14 +92,16 @@ def _error_of_figures(decimals: TypedDecimals) -> fmpq:
 
 def law(row: Row, columns: Names | None, place: str, rescale: bool = False) -> list[Scalar]:
     """The row as a probability vector. Rounded decimals are rescaled exactly; any row, if asked."""
-    mass = total(row)
     with located(place):
+        mass = total(row)
         if not isinstance(row, FloatRow) or row.floats.min() < 0:
             for j, entry in enumerate(row):
-                if isinstance(entry.value, fmpq) and entry.value < 0:
+                if _is_negative(entry.value):
                     raise InputError(_negative(mention(columns, j), entry.value))
                 if entry.looks_missing and mass != 1:
                     raise InputError(f"entry {mention(columns, j)}: {MISSING}")
+        if rescale and reals.hidden(names_of(mass)) and reals.is_constant(mass):
+            return real_entries.balanced([functions.tidied(entry.value / mass) for entry in row])
         if not isinstance(mass, fmpq) or not mass:
             raise InputError(f"it sums to {show(mass)}, not 1")
         if not (rescale or mass == 1 or sums_to_one(row)):
@@ -103,12 +117,17 @@ def law(row: Row, columns: Names | None, place: str, rescale: bool = False) -> l
     if isinstance(row, FloatRow):
         denominator = fmpz(sum(row.numerators))
         return [fmpq(numerator, denominator) for numerator in row.numerators]
-    return [entry.value if mass == 1 else entry.value / mass for entry in row]
+    values = [entry.value if mass == 1 else entry.value / mass for entry in row]
+    return real_entries.balanced(values) if reals.hidden(all_names(values)) else values
 
 
 def are_laws(rows: Iterable[Row]) -> bool:
     """Whether each row sums to 1, or is all zero."""
     return all(is_zero(row) or sums_to_one(row) for row in rows)
+
+
+def _is_negative(value: Scalar) -> bool:
+    return bool(value < 0) if isinstance(value, fmpq) else reals.sign(value) == -1
 
 
 def _negative(column: str, value: Scalar) -> str:
@@ -123,7 +142,7 @@ def require_nonnegative(process: Process, symbols: Symbols) -> None:
     assumed = [parameter(name) for name, symbol in symbols.items() if symbol.is_nonnegative]
     assumed += [-parameter(name) for name, symbol in symbols.items() if symbol.is_nonpositive]
     values = [value for value in process.values() if value]
-    suspects: set[Scalar] = {value for value in values if isinstance(value, fmpq) and value < 0}
+    suspects: set[Scalar] = {value for value in values if _is_negative(value)}
     if not suspects:
         symbolic = [v for v in values if isinstance(v, RationalFunction) and _is_modest(v)]
         if not Signs([*assumed, *symbolic]).is_empty:

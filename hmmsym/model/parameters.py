@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol, Self, TypeVar
 
+from hmmsym.algebra import reals
 from hmmsym.algebra.rational import Scalar
 from hmmsym.model.process import Process
-from hmmsym.runtime.errors import InputError
+from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.runtime.wording import either, option
 
 USUAL_VARIABLES = ("epsilon", "varepsilon", "eps", "ε", "ϵ", "delta", "δ")
@@ -44,9 +45,12 @@ def with_values(model: ModelOrChannel, values: Mapping[str, object]) -> ModelOrC
 
 
 def require_numbers(*models: Parametric, but: Sequence[str] = ()) -> None:
-    if free := [name for name in parameters(*models) if name not in but]:
+    """Raise InputError for a parameter. An engine's models may also hold no real constant."""
+    if free := [name for name in reals.free(parameters(*models)) if name not in but]:
         how = either(python=f"model.subs({free[0]}=VALUE)", command=f"--set {free[0]}=VALUE")
         raise InputError(f"a number needs a value for {', '.join(free)}: use {how}")
+    if reals.hidden(parameters(*models)):
+        raise HypothesisError("this is computed only for models whose entries are rational")
 
 
 def expansion_variables(chosen: object, *models: Parametric) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from hmmsym.algebra import chains
+from hmmsym.algebra import chains, reals
 from hmmsym.algebra.arrays import Array, filled
 from hmmsym.algebra.rational import ONE, ZERO, Scalar, all_names
 from hmmsym.model import laws, mistakes, tables
@@ -46,7 +46,8 @@ class Parser:
         law = laws.law(row, columns, self.place(part), self.rescale)
         self.rescaled |= not laws.is_exact(row)
         if not isinstance(row, FloatRow):
-            self._typed_names.update(all_names(entry.value for entry in row if entry.expression))
+            typed = all_names(entry.value for entry in row if entry.expression)
+            self._typed_names.update(reals.free(typed))
         return law
 
     def stochastic(self, table: EntryTable, part: str, rows_are: str = "hidden states") -> Array:
@@ -160,7 +161,8 @@ class Parser:
     def refuse_missing_stars(self, parameters: Names) -> None:
         """Raise InputError if a name in the text that was read could be a product of others."""
         with located(self.name):
-            mistakes.refuse_missing_stars(() if self.trust_names else self._typed_names, parameters)
+            typed = () if self.trust_names else self._typed_names
+            mistakes.refuse_missing_stars(typed, reals.free(parameters))
 
     def _process(
         self, matrices: Matrices, start: object, symbols: Names | None, states: Names | None

@@ -30,7 +30,7 @@ Json: TypeAlias = "str | int | float | bool | list[Json] | dict[str, Json] | Non
 def number(name: str, value: object) -> fmpq:
     exact = entries.scalar(value, option(name))
     if not isinstance(exact, fmpq):
-        raise InputError(f"{option(name)} must be a number, not {value!r}")
+        raise InputError(f"{option(name)} must be a rational number, not {value!r}")
     return exact
 
 

@@ -150,7 +150,7 @@ class Variance(Statistic):
         return Literal("variance", r"\sigma^2")
 
     def number(self, subject: Subject, form: AsNumber) -> Outcome:
-        require_numbers(subject)
+        require_numbers(subject.quantity)
         density = subject.density
         if len(density.sources) > 1:
             raise HypothesisError(
@@ -221,7 +221,7 @@ class PlainSample(Statistic):
     chains: Annotated[int, o.whole(2)]
 
     def number(self, subject: Subject, form: AsNumber) -> Outcome | Infinite:
-        require_numbers(subject)
+        require_numbers(subject.quantity)
         return subject.quantity.infinite() or sampling.juang_rabiner(
             subject.p, subject.q, self.length, self.chains, form.seed
         )

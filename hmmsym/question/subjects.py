@@ -10,12 +10,13 @@ from typing import Any
 
 from flint import arb
 
+from hmmsym.algebra import reals
 from hmmsym.algebra.precision import working_bits
 from hmmsym.formats.libraries import ChannelLike, as_channel, as_model, is_channel
 from hmmsym.model import alphabets, composition, parameters
-from hmmsym.model.channels import Channel
+from hmmsym.model.channels import Channel, assembled
 from hmmsym.model.entries import Symbols, adopt
-from hmmsym.model.hmm import HMM, ModelLike
+from hmmsym.model.hmm import HMM, ModelLike, wrapped
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
 from hmmsym.runtime.errors import InputError
@@ -139,6 +140,21 @@ class Subject:
     @property
     def parameters(self) -> tuple[str, ...]:
         return parameters.parameters(*self._parts)
+
+    @cached_property
+    def hidden(self) -> list[reals.Hidden]:
+        """The real constants and the functions that the entries hold."""
+        processes = [model.process for model in self.models]
+        processes += self.channel.responses if self.channel else ()
+        return reals.hidden(parameters.parameters(*processes))
+
+    def mapped(self, change: Callable[[Process], Process]) -> Subject:
+        """The subject with each process of its models and its channel changed, and not checked."""
+        models = tuple(wrapped(change(model.process)) for model in self.models)
+        channel = self.channel and assembled(
+            list(map(change, self.channel.responses)), self.channel.inputs
+        )
+        return replace(self, models=models, channel=channel)
 
     @cached_property
     def sympy_symbols(self) -> Symbols:

@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 
 from flint import fmpz
 
+from hmmsym.algebra import functions
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import RationalFunction, Scalar, substitute
+from hmmsym.algebra.rational import RationalFunction, Scalar
 from hmmsym.question.subjects import Subject, Unit
 from hmmsym.results.notation import Notation
+from hmmsym.runtime.errors import InputError
 from hmmsym.typeset import rounding, writer
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.arranging import ENTROPY, Arranger
@@ -40,8 +42,8 @@ class Page:
         if any(name.startswith((LAW, "π")) for name in self._parameters):
             return {}
         try:
-            law = [substitute(p, self.origin) for p in self.subject.p.long_run]
-        except ZeroDivisionError:
+            law = [functions.substitute(p, self.origin) for p in self.subject.p.long_run]
+        except (ZeroDivisionError, InputError):
             return {}
         return {f"{LAW}_{state}": p for state, p in enumerate(law)}
 

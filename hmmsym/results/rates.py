@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from flint import fmpq
 
+from hmmsym.algebra import relations
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.model.quantity import Infinite
 from hmmsym.numeric.outcome import Certainty, Goal, Outcome
@@ -274,7 +275,9 @@ class Exact(Rate):
         if not self._symbolic and not (isinstance(other, Exact) and other._symbolic):
             return super().__eq__(other)
         if isinstance(other, Exact):
-            return (self.exact, self.unit) == (other.exact, other.unit)
+            if self.exact is None or other.exact is None or self.unit != other.unit:
+                return False
+            return bool(relations.equal(self.exact, other.exact))
         return bool(self.expr == other)
 
     def __hash__(self) -> int:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from flint import arb
 
+from hmmsym.algebra import relations
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import Scalar
 from hmmsym.question.options import Json
@@ -40,9 +41,11 @@ class ShownSeries(Truncated["Expr"]):
 
     def __eq__(self, other: object) -> bool:
         def key(s: ShownSeries) -> tuple[object, ...]:
-            return s.variable, s.around, s._subject.unit, list(s.terms)
+            return s.variable, s.around, s._subject.unit, len(s)
 
-        return key(self) == key(other) if isinstance(other, ShownSeries) else NotImplemented
+        if not isinstance(other, ShownSeries):
+            return NotImplemented
+        return key(self) == key(other) and all(map(relations.equal, self.terms, other.terms))
 
     @property
     def _holds_logarithm(self) -> bool:

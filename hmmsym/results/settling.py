@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.model import real_entries
 from hmmsym.question.forms import AsSettling
 from hmmsym.question.options import Json
 from hmmsym.question.question import Question
@@ -92,7 +93,7 @@ class Settling(Result):
 
     @property
     def stationary(self) -> bool:
-        return all(model.process.starts_stationary for model in self._subject.models)
+        return all(real_entries.starts_stationary(model.process) for model in self._subject.models)
 
     @property
     def _bound_applies(self) -> bool:
@@ -140,8 +141,9 @@ class Settling(Result):
     def _verdict(self) -> Prose:
         """What the table shows about Zuk's bound."""
         if self.found.proof is Proof.FIXED_POINT:
+            apply = "are not seen to apply" if self._subject.hidden else "do not apply"
             return Prose(
-                "Zuk's theorems do not apply. Where a coefficient settles, that is proved for "
+                f"Zuk's theorems {apply}. Where a coefficient settles, that is proved for "
                 "these models: the moments of the belief stop changing. What is only seen in the "
                 "table may change later."
             )

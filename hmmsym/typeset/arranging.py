@@ -13,6 +13,7 @@ from typing import TypeAlias
 
 from flint import fmpq
 
+from hmmsym.algebra import reals
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import ONE, ZERO, RationalFunction, Scalar, names_of
 from hmmsym.algebra.signs import Signs
@@ -96,7 +97,8 @@ class Arranger:
     def _with_entropies(self, value: LogLinear) -> tuple[LogLinear, Entropies]:
         """The value as a rest and multiples of h(x), each of which removes two logarithms."""
         arguments = [a for a, _ in reversed(value.logs) if isinstance(a, RationalFunction)]
-        if self.probabilities is None or len(arguments) > _MOST_ENTROPIES:
+        has_real_number = any(map(reals.is_constant, arguments))  # which a difference would split
+        if self.probabilities is None or len(arguments) > _MOST_ENTROPIES or has_real_number:
             return value, []
         found: Entropies = []
         for x in dict.fromkeys([*arguments, *(-a for a in arguments), *self.probabilities]):

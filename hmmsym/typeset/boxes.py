@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from flint import fmpz
 
+from hmmsym.algebra import functions, reals
 from hmmsym.typeset import names
 from hmmsym.typeset import tree as t
 
@@ -52,6 +53,10 @@ FUNCTIONS = {
     "h": TexBox("h", 0.6),
     "O": TexBox("O", 0.8),
     "O_ray": TexBox(r"O_{\text{ray}}", 2.0),
+} | {
+    name: TexBox(rf"\operatorname{{{name}}}", 0.55 * len(name))
+    for name in [*functions.DERIVATIVES, reals.ROOT_OF]
+    if name != "log"
 }
 MEAN = TexBox(r"\mathrm{E}", 0.7 + THIN_SPACE)
 DOT = TexBox(r"\cdot", 0.75)
@@ -194,16 +199,17 @@ class Measurer:
         match call.function:
             case "Abs":
                 return fenced(inside, r"\lvert ", r"\rvert ")
-            case "h":
-                return row(FUNCTIONS["h"], fenced(inside))
             case "bar":
                 letter, mark, subscript = inside.code.partition("_{")
                 accent = "overline" if letter.startswith(r"\text") else "bar"
                 return inside._replace(code=rf"\{accent}{{{letter}}}{mark}{subscript}")
+            case "exp":
+                raised = self.superscript(call.argument)
+                return TexBox(rf"\mathrm{{e}}{raised.code}", 0.5 + raised.width)
             case "sqrt":
                 return TexBox(rf"\sqrt{{{inside.code}}}", inside.width + 1.05, inside.tall)
-            case "O" | "O_ray":
-                return row(FUNCTIONS[call.function], fenced(inside))
+        if not t.is_logarithm(call):
+            return row(FUNCTIONS[call.function], fenced(inside))
         argument = self.box(call.argument, t.Sum, t.Product, t.Negative)
         return row(FUNCTIONS[call.function], argument)
 

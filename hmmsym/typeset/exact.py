@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from flint import fmpq, fmpz, fmpz_mpoly
 
-from hmmsym.algebra import logs, syntax
+from hmmsym.algebra import functions, logs, reals, syntax
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import (
     ONE,
@@ -41,10 +41,27 @@ def _ascending(polynomial: fmpz_mpoly) -> list[tuple[tuple[int, ...], fmpz]]:
     return sorted(polynomial.terms(), key=lambda term: sum(term[0]))
 
 
+def _power(name: Tree, exponent: int) -> Tree:
+    """A power of a tree, where a hidden parameter is written as what it stands for."""
+    if not isinstance(name, reals.Hidden) or not exponent:
+        return power(name, exponent)
+    argument = scalar(name.argument)
+    match name.function:
+        case "exp":
+            return Call("exp", scalar(name.argument * exponent))
+        case reals.ROOT if (exponent, name.number) == (1, 2):
+            return Call("sqrt", argument)
+        case reals.ROOT:
+            return t.Power(argument, scalar(fmpq(exponent, name.number)))
+        case reals.ROOT_OF:
+            argument = t.Relation(",", (argument, fmpz(name.number)))
+    return power(Call(name.function, argument), exponent)
+
+
 def _polynomial(polynomial: fmpz_mpoly, variables: Sequence[Tree]) -> Tree:
     """A polynomial multiplied out, with its powers ascending."""
     powers = [
-        [power(v, e) for e in range(degree + 1)]
+        [_power(v, e) for e in range(degree + 1)]
         for v, degree in zip(variables, polynomial.degrees())
     ]
     terms: list[Tree] = []
@@ -99,7 +116,7 @@ def _collected(value: RationalFunction) -> list[tuple[Scalar, Tree]]:
             for exponent in range(rest.degrees()[i] + 1):
                 rest, coefficient = divmod(rest, context(len(value.names)).gen(i))
                 if coefficient:
-                    pieces.append((coefficient, [*monomial, power(value.names[i], exponent)]))
+                    pieces.append((coefficient, [*monomial, _power(value.names[i], exponent)]))
     return [
         (quotient(top, value.q, value.names), multiply(monomial))
         for top, monomial in reversed(pieces)
@@ -134,7 +151,8 @@ def product_of_factors(
     for factor, exponent in powers:
         scale, tree = write_factor(factor)
         constant *= scale**exponent
-        (above if exponent > 0 else below).append(power(tree, abs(exponent)))
+        base = functions.alone(factor) or tree
+        (above if exponent > 0 else below).append(_power(base, abs(exponent)))
     return t.scaled(write_constant(constant), multiply(above), multiply(below))
 
 
@@ -190,15 +208,16 @@ def log_linear(
 ) -> Tree:
     """A value as a tree, in which `write` writes the rational part and each weight.
 
-    `variables` are those of a series, which are positive. Each logarithm that holds one stands
-    alone, and last, so that no reader misses it.
+    `variables` are those of a series, which are positive unless `signs` say otherwise. Each
+    logarithm that holds one stands alone, and last, so that no reader misses it.
     """
     small = set(variables)
     constant = [term for term in value.logs if small.isdisjoint(names_of(term[0]))]
     singular = [term for term in value.logs if not small.isdisjoint(names_of(term[0]))]
     terms = [write(value.rational), *_logarithms(constant, signs, write, write_argument)]
     for argument, weight in singular:
-        known = Signs([argument]) if argument in [parameter(name) for name in small] else signs
+        is_above = argument in [*map(parameter, small)] and signs.get(argument) != -1
+        known = Signs([argument]) if is_above else signs
         terms += _logarithms([(argument, weight)], known, write, write_argument)
     return add(terms)
 

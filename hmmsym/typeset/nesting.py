@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from flint import fmpq, fmpz, fmpz_mpoly
 
-from hmmsym.algebra.rational import RationalFunction, Scalar, quotient
+from hmmsym.algebra.rational import RationalFunction, Scalar, quotient, split
 from hmmsym.typeset import exact
 from hmmsym.typeset import tree as t
 
@@ -86,4 +86,5 @@ def short(value: Scalar) -> t.Tree:
 
 def short_sum(polynomial: Scalar) -> t.Tree:
     """The short form of an irreducible polynomial, with no sign outside it."""
-    return t.add(_signed_terms(polynomial))
+    top, bottom = split(polynomial)  # an algebraic number may have a denominator
+    return t.divide(t.add(_signed_terms(top)), exact.scalar(bottom))

@@ -8,6 +8,7 @@ from functools import partial
 
 from flint import arb, fmpq, fmpz
 
+from hmmsym.algebra import reals
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import ZERO, RationalFunction, Scalar, size
@@ -102,10 +103,11 @@ def rounded(
     so that terms which nearly cancel still leave right digits.
     """
     symbolic = [term for term in value.logs if isinstance(term[0], RationalFunction)]
-    numeric = [(_scale(a) if isinstance(a, RationalFunction) else a, w) for a, w in value.logs]
+    scales = ((_scale(a) if isinstance(a, RationalFunction) else a, w) for a, w in value.logs)
+    numeric = LogLinear.of(ZERO, scales).logs  # so that what cancels leaves no rounding error
     height = max(size(part)[2] for term in [*numeric, (value.rational,)] for part in term)
     with working_bits(2 * height + 256):
-        logarithms = (weight * decimals.rational(arb(a).log()) for a, weight in numeric)
+        logarithms = (weight * decimals.rational(reals.ball(a).log()) for a, weight in numeric)
         constant = sum(logarithms, value.rational)
         constant /= decimals.rational(arb.const_log2()) if bits else 1
     write, argument = partial(_scalar, digits=digits), partial(_polynomial, digits=digits)

@@ -46,6 +46,8 @@ def expression(
             case t.Call("log", argument):
                 # The argument is in lowest terms already, and SymPy's reductions are slow on it.
                 return sympy.log(convert(argument), evaluate=False)
+            case t.Call(function, t.Relation(",", arguments)):
+                return getattr(sympy, function)(*map(convert, arguments))
             case t.Call(function, argument):
                 return getattr(sympy, function)(convert(argument))
             case t.Indexed(name, indices):

@@ -46,7 +46,7 @@ class Power:
 
 @dataclass(frozen=True)
 class Call:
-    """A function of one argument: one of the LOGARITHMS, sqrt, Abs, O, h, or bar for 1 − x."""
+    """A function of one argument: one of the LOGARITHMS or an entry's, Abs, O, h, or bar."""
 
     function: str
     argument: Tree

@@ -4,8 +4,10 @@ from collections.abc import Collection, Sequence
 
 from flint import fmpz
 
+from hmmsym.algebra import functions, reals
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.typeset import pieces, rounding
+from hmmsym.algebra.rational import names_of, parameter
+from hmmsym.typeset import decimals, exact, pieces, rounding
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.arranging import ENTROPY, Arranger
 from hmmsym.typeset.compact import LAW
@@ -13,6 +15,7 @@ from hmmsym.typeset.document import Block, Definitions, Prose, Remark
 
 _MANY_COMPLEMENTS = 8  # times that 1 − x stands on a page, from which it is written with a bar
 _DIGITS, _DIGITS_IN_LATEX = 12, 7  # of a rounded number
+_ROOTS = "lambda", "mu", "nu"
 _X = t.Literal("x", "x")
 _ONE_LESS_X = t.Sum((fmpz(1), t.Negative(_X)))
 _ROUNDED = (
@@ -36,6 +39,29 @@ def _barred(tree: t.Tree) -> t.Tree:
 def _entropy_line(bits: bool, complement: t.Tree) -> tuple[t.Tree, t.Tree]:
     terms = (t.multiply([x, t.Call("log2" if bits else "log", x)]) for x in (_X, complement))
     return t.Call(ENTROPY, _X), t.add(map(t.Negative, terms))
+
+
+def _named_constants(
+    values: Sequence[LogLinear | None], parameters: Collection[str]
+) -> dict[reals.Hidden, str]:
+    """Names for π and for the roots of polynomials that the values hold, also inside functions."""
+    found = [name for value in values if value for name in value.hidden]
+    for name in found:
+        found += reals.hidden(names_of(name.argument))
+    roots = dict.fromkeys(name for name in found if name.function == reals.ROOT_OF)
+    numbered = (f"rho_{k + 1}" for k in range(len(roots) + len(parameters)))
+    names = dict(zip(roots, (name for name in (*_ROOTS, *numbered) if name not in parameters)))
+    return names | ({functions.PI: LAW} if functions.PI in found and LAW not in parameters else {})
+
+
+def _root_sentence(root: reals.Hidden, name: str) -> Block:
+    """What CRootOf means, with the root's decimal."""
+    decimal = t.decimal(decimals.significant(reals.approximate(parameter(root), 80), _DIGITS))
+    return Prose(
+        f"$name$ is real root {root.number} of its polynomial, counted upwards from 0, and is "
+        "about $decimal$.",
+        {"name": name, "decimal": decimal},
+    )
 
 
 def written(
@@ -69,6 +95,11 @@ def written(
     shortened, lines = pieces.named([*trees, *(value for _, value in law)], parameters)
     trees = shortened[: len(trees)]
     lines = [*zip((name for name, _ in law), shortened[len(trees) :]), *lines]
+    constants = _named_constants(values, parameters)
+    if spelled := {exact.scalar(parameter(key)): name for key, name in constants.items()}:
+        trees = [t.substituted(tree, spelled.get) for tree in trees]
+        lines = [(name, t.substituted(value, spelled.get)) for name, value in lines]
+        lines += [(name, value) for value, name in spelled.items()]
     parts = [part for whole in (*trees, *(value for _, value in lines)) for part in t.parts(whole)]
     complements = list(filter(t.is_complement, parts))
     notation: list[tuple[t.Tree, t.Tree]] = []
@@ -79,7 +110,8 @@ def written(
         notation.append(_entropy_line(arranger.bits, notation[0][0] if notation else _ONE_LESS_X))
     in_sentence, listed = (notation, lines) if latex else ([], lines + notation)
     remarks = [Remark(_ROUNDED)] if any(map(is_rounded, trees)) else []
-    return trees, [*_where(in_sentence, law_is if law else "", listed), *remarks]
+    roots = [_root_sentence(*pair) for pair in constants.items() if pair[0] != functions.PI]
+    return trees, [*_where(in_sentence, law_is if law else "", listed), *roots, *remarks]
 
 
 def _where(

@@ -60,7 +60,7 @@ def test_sympy_claims_and_bits():
         ("1 + O(epsilon)", "short of order"),
         ("1 + O(epsilon**2)/epsilon", "short of order"),
         ("log(sqrt(p - 1))", "not real"),
-        ("__import__(p)", "not understood"),
+        ("__import__(p)", "not allowed"),
     ],
 )
 def test_a_claim_that_cannot_be_judged(claim, cause):

@@ -52,7 +52,7 @@ def test_files_as_people_type_them(tmp_path, text):
         ("0.7", "nan", "not a finite number"),
         ("0.7", "true", "not bool"),
         ("0.7", '"1/0"', "division by zero"),
-        ("0.7", '"2**0.5"', "whole number"),
+        ("0.7", '"(-2)**0.5"', "not real"),
         ("0.7", '"__import__(os)"', "not allowed"),
         ("emission", "start = [1]\nemission", "start: it has 1 entries"),
         ("emission", "Transition = [[1]]\nemission", "twice"),

@@ -1,0 +1,182 @@
+"""The ways into the engines for a subject whose entries are not all rational.
+
+Exact answers take hidden parameters as free, and `algebra.relations` restores them afterwards. A
+series first needs Taylor polynomials for the functions of its variable. A number that has no
+closed form is that of nearby rational models, with the proved effect of the change in its error.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from flint import arb, fmpq
+
+from hmmsym.algebra import analytic, functions, reals, taylor
+from hmmsym.algebra.precision import working_bits
+from hmmsym.algebra.rational import ONE, Scalar, names_of, parameter
+from hmmsym.model import perturbation, real_entries
+from hmmsym.model.process import Process
+from hmmsym.model.quantity import Quantity
+from hmmsym.numeric.outcome import Certainty, Goal, Outcome
+from hmmsym.question import statistics
+from hmmsym.question.subjects import Subject
+from hmmsym.runtime import limits
+from hmmsym.runtime.errors import HypothesisError
+from hmmsym.runtime.wording import either
+from hmmsym.series.point import Point
+from hmmsym.typeset.exact import show
+
+_NEGLIGIBLE = fmpq(1, 1000)  # the share of a tolerance that the change of the entries may take
+ErrorBound = Callable[[Quantity, Quantity], arb | None]  # of the true and the nearby quantity
+
+
+def _expanded(process: Process, point: Point, order: int) -> Process:
+    """The process with polynomials about the point, in its own variables, for their functions."""
+    if not reals.hidden(process.parameters):
+        return process
+    shift = point.substitution
+    try:
+        centred = real_entries.rewritten(process, lambda x: functions.substitute(x, shift))
+        found = real_entries.expanded(centred, point.variable, order, one_sided=not point.several)
+    except ZeroDivisionError:
+        raise HypothesisError(f"at {point} there is no model: an entry divides by zero") from None
+    except analytic.NotAnalyticError as error:
+        advice = ""
+        if error.remedy:
+            name = next(t for t in "tuvw" if t not in reals.free(process.parameters))
+            value = show(error.remedy(parameter(name)) * point.side + point.around).replace(" ", "")
+            how = either(python="model.subs({}='{}')", command="--set '{}={}'")
+            advice = f". Expand in {name}, after {how.format(point.variable, value)}"
+        raise HypothesisError(f"{process.name or 'a model'}: {error}, {point}{advice}") from None
+    return found.substituted({point.variable: ONE if point.several else point.distance})
+
+
+def about(
+    subject: Subject, variables: tuple[str, ...], around: fmpq, order: int
+) -> tuple[Quantity, Point]:
+    """A quantity that has the subject's series to an order and is rational in the variables.
+
+    The point that comes with it knows on which side the models are valid.
+    """
+    if not subject.hidden:
+        return subject.quantity, Point.inside(subject.quantity, variables, around)
+    for side in (1, -1):  # a root such as √(x²) has another polynomial on each side
+        point = Point(variables, around, side)
+        quantity = subject.mapped(partial(_expanded, point=point, order=order)).quantity
+        if Point.inside(quantity, variables, around) == point:
+            return quantity, point
+    raise HypothesisError(f"there is no model near {point}: an entry is negative on each side")
+
+
+def linearised(subject: Subject, at: Mapping[str, fmpq]) -> Subject:
+    """The subject with each function replaced by its tangent at a point where no entry vanishes."""
+    tangents: dict[str, Scalar] = {}
+    try:
+        for name in subject.hidden:
+            slopes = {x: analytic.derivative(parameter(name), x) for x in name.free}
+            tangents[name] = functions.substitute(parameter(name), at)
+            for x, slope in slopes.items():
+                there = functions.tidied(functions.substitute(slope, at))
+                tangents[name] += there * (parameter(x) - at[x])
+    except ZeroDivisionError:
+        raise HypothesisError("an entry has no derivative at these values") from None
+    inside = subject.with_values(at).p
+    if any(a and not b for a, b in zip(subject.p.values(), inside.values())):
+        raise HypothesisError("a real entry vanishes at these values, at the edge of the family")
+    return subject.mapped(lambda process: process.substituted(tangents))
+
+
+def rounded(quantity: Quantity, variable: str, goal: Goal) -> Quantity:
+    """The quantity with rational constants, whose entries' lowest terms are far within the goal."""
+    entries = {entry for process in quantity.processes for entry in process.values()}
+    real = [entry for entry in entries if reals.hidden(names_of(entry))]
+    sizes = (abs(reals.sampled(taylor.lowest(entry, variable)[1])).log() for entry in real)
+    bits = 8 * goal.places + 128 + int(max((2 * abs(float(size)) for size in sizes), default=0))
+    names = reals.hidden(quantity.parameters)
+    return quantity.substituted({name: reals.approximate(parameter(name), bits) for name in names})
+
+
+def of_the_mean(true: Quantity, near: Quantity) -> arb | None:
+    """The proved bound for a sum of cross-entropy rates, if there is one."""
+    errors = list(map(perturbation.cross_entropy_error, true, near))
+    return None if None in errors else sum(filter(None, errors), arb(0))
+
+
+def _drift(true: Quantity, near: Quantity) -> arb:
+    """An η such that each word of n symbols has its chances within e^±nη, up to a constant."""
+    pairs = {pair for a, b in zip(true, near) for pair in zip(a[1:], b[1:])}
+    return sum((perturbation.drift(*pair) for pair in pairs), arb(0))
+
+
+def error_bound(statistic: statistics.Statistic, n: int | None) -> ErrorBound:
+    """How the error of a statistic is bounded. Where no proof is known the bound is None."""
+
+    def multiple(factor: fmpq) -> ErrorBound:
+        return lambda true, near: _drift(true, near) * factor
+
+    match None if n else statistic:
+        case statistics.Expectation() | statistics.Lyapunov() | statistics.Renyi(alpha=1):
+            return of_the_mean
+        case statistics.Renyi(alpha=alpha):
+            return multiple((alpha + abs(1 - alpha)) / abs(1 - alpha))
+        case statistics.Chernoff():
+            return multiple(ONE)
+        case statistics.LikelihoodMoment(power=power):  # of log ρ
+            return multiple(1 + abs(power))
+    return lambda *_: None
+
+
+class Nearby:
+    """Rational models so near to a subject's that the change is negligible beside a goal.
+
+    `bound` is applied to the subject's quantity, or else to each of `quantities`. `error` is the
+    greatest, or None if one is not proved.
+    """
+
+    def __init__(
+        self,
+        subject: Subject,
+        goal: Goal,
+        bound: ErrorBound = lambda *_: None,
+        quantities: Sequence[Quantity] = (),
+    ) -> None:
+        self.subject, self._goal, self._is_changed = subject, goal, bool(subject.hidden)
+        self.error: arb | None = None
+        bits = 7 * goal.places + 64
+        while self._is_changed:
+            values: dict[str, Scalar] = {
+                name: reals.approximate(parameter(name), bits) for name in subject.hidden
+            }
+            with suppress(ZeroDivisionError), working_bits(2 * bits):
+                pairs = [(q, q.substituted(values)) for q in quantities or [subject.quantity]]
+                if self._are_near(pairs, bound):
+                    self.subject = subject.mapped(partial(Process.substituted, settings=values))
+                    return
+            limits.EXPRESSION_BITS.check(bits := 2 * bits)
+
+    def _are_near(self, pairs: Sequence[tuple[Quantity, Quantity]], bound: ErrorBound) -> bool:
+        """Whether the change is negligible. If so, `error` has been set."""
+        enough = self._goal.tolerance * _NEGLIGIBLE
+        if not all(_drift(*pair) < enough**2 for pair in pairs):
+            return False
+        errors = [bound(*pair) for pair in pairs]
+        proved = [error.upper() for error in errors if error is not None]
+        self.error = max(proved) if len(proved) == len(errors) else None
+        return self.error is None or all(error < enough for error in proved)
+
+    def widened(self, outcome: Outcome, relative: bool = False) -> Outcome:
+        """An outcome for the nearby models as one for the true. It is never exact.
+
+        If `relative`, the error is that of the outcome's logarithm.
+        """
+        if not self._is_changed:
+            return outcome
+        bits = 4 * self._goal.places + 64
+        with working_bits(bits + outcome.ball.bits()):
+            ball = outcome.ball if outcome.exact is None else outcome.exact.ball(bits)
+            error = self._goal.tolerance * _NEGLIGIBLE if self.error is None else self.error
+            ball += arb(0, (abs(ball) * error.expm1() if relative else error).upper())
+        best = Certainty.ESTIMATE if self.error is None else Certainty.CERTIFIED
+        certainty = Certainty.weakest([outcome.certainty, best])
+        return replace(outcome, ball=ball, certainty=certainty, exact=None)
