@@ -1,6 +1,7 @@
 """Models and channels as tables of keys: what every file is read into, and saved from."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -40,6 +41,11 @@ def folded(key: str) -> str:
     return key.strip().lower().replace("_", "")
 
 
+def suggests_start(name: str) -> bool:
+    """Whether people call the first state's law by such a name, as they do initialProb or pi0."""
+    return bool(re.search(r"start|init|prior|^pi\d*$|^p0$", folded(name)))
+
+
 def unique(pairs: Iterable[tuple[str, object]]) -> dict[str, object]:
     table: dict[str, object] = {}
     for key, value in pairs:
@@ -52,7 +58,8 @@ def unique(pairs: Iterable[tuple[str, object]]) -> dict[str, object]:
 def _field(key: str) -> str:
     if folded(key) in _SPELLINGS:
         return _SPELLINGS[folded(key)]
-    near = difflib.get_close_matches(folded(key), _SPELLINGS, 1, 0.5)
+    meant = "start" if suggests_start(key) else folded(key)
+    near = difflib.get_close_matches(meant, _SPELLINGS, 1, 0.5)
     advice = f"Did you mean {_SPELLINGS[near[0]]!r}?" if near else f"Keys: {', '.join(_OWN)}"
     raise InputError(f"unknown key {key[:40]!r}. {advice}")
 

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from hmmsym.formats.extras import optional
-from hmmsym.formats.keys import Fields, folded
+from hmmsym.formats.keys import Fields, folded, suggests_start
 from hmmsym.model import tables
 from hmmsym.runtime import limits, wording
 from hmmsym.runtime.errors import InputError
@@ -24,7 +24,6 @@ _USUAL_PAIRS = (
     ("transition", "emission"),
 )
 _STARTS = "start", "startprob", "startprobs"  # these can only be the first state's law
-_MAYBE_STARTS = "prior", "priors", "init", "initial", "initprob", "pi", "pi0", "p0"
 _ROLES = ("transition", "emission", "start")
 _HDF5 = 2  # the major version of a file saved with -v7.3
 
@@ -108,7 +107,7 @@ def _start(
     if len(sure) == 1 and (pair[0][-1].isdigit() or not numbered):
         return sure
     doubtful = [name for name in shapes if _stem(name) in _STARTS and name not in vectors]
-    doubtful += [name for name in vectors if {folded(name), _stem(name)} & {*_MAYBE_STARTS}]
+    doubtful += [name for name in vectors if suggests_start(name) and _stem(name) not in _STARTS]
     if pair_was_named or not (sure or doubtful):
         return []
     name = (sure or doubtful)[0]

@@ -40,6 +40,7 @@ def test_files_as_people_type_them(tmp_path, text):
         ("0.7", "1/3", 'quotes: "1/3"'),
         ("0.7, 0.3", "1-p, p", 'quotes: "1-p"'),
         ("emission", "emision", "Did you mean 'emission'"),
+        ("emission", "initial", "Did you mean 'start'"),
         ("[[0.9, 0.1], [0.2, 0.8]]", "[[0.9, 0.2], [0.1, 0.8]]", "transposed"),
         ("[[0.9, 0.1], [0.2, 0.8]]", "[[0.8, 0.2], [0.1, 0.4], [0.1, 0.4]]", "transposed"),
         ("0.4, 0.6", "0, 0", "transition row 2: it sums to 0"),

@@ -60,7 +60,13 @@ def test_a_start_is_read(tmp_path):
     assert hs.load(path) == hs.load(path, variables=["TRANS1", "EMIS1"]) == started
 
 
-@pytest.mark.parametrize("name, value", [("prior", [0, 1]), ("pi0", [0, 1]), ("start", 2)])
+@pytest.mark.parametrize(
+    "name, value",
+    [
+        *((name, [0, 1]) for name in ("prior", "pi0", "initialProb", "init_probs", "start_dist")),
+        ("start", 2),
+    ],
+)
 def test_the_user_says_whether_a_variable_is_the_start(tmp_path, name, value):
     path = saved(tmp_path, TRANS=MOVES, EMIS=EMITS, **{name: value})
     with pytest.raises(hs.InputError, match=f"{name} may be the law of the first state"):
