@@ -6,6 +6,7 @@ import re
 import statistics
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest
+from string import ascii_lowercase
 
 from hmmsym.algebra import syntax
 from hmmsym.algebra.rational import all_names
@@ -18,6 +19,10 @@ _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?\s*%?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _PERCENT = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))\s*%")
 _FRACTION = re.compile(r"\d+\s*/\s*\d+")
+_DIGITS = re.compile(r"\d[\d\s.,']*")  # a number, though perhaps not one that can be read
+_UNSIGNED = re.compile(r"\d+([.,]\d*([eE]\+?\d\d?)?)?")  # as a state's number may be written
+_SPACED_COMMAS = re.compile(r"\d,\d+%? +(?!\d{3}\b)\d|\d +(?!\d{3}\b)\d+,\d")  # but not 1 200,300
+_ROW_HEADINGS = {"from", "source", "state"}
 
 Rows = list[list[str]]
 
@@ -69,13 +74,12 @@ def _matched_by_name(rows: Rows) -> Rows | None:
     if len(rows) < 3 or _is_law(rows[0]):
         return None
     columns = _columns(rows)
-    for j, (corner, *labels) in enumerate(columns):
-        others, names = columns[:j] + columns[j + 1 :], {label.casefold() for label in labels}
-        named = [column for column in others if column[0].casefold() in names - {""}]
-        if len(named) == len(labels) == len(names) and not _is_number(corner):
-            break
-    else:
+    places = [j for j in range(len(columns)) if _columns_named_by(columns, j)]
+    if not places:
         return None
+    j = _place_of_labels(columns, places)
+    labels, named = columns[j][1:], _columns_named_by(columns, j)
+    others = columns[:j] + columns[j + 1 :]
     if any(len(row) <= max(map(columns.index, named)) for row in rows):
         return None  # a row is cut short, or the header lacks its corner
     numbers = [
@@ -85,6 +89,34 @@ def _matched_by_name(rows: Rows) -> Rows | None:
     ]
     complete = _are_laws(_rows(named)[1:]) and not _are_laws(_rows(named + numbers)[1:])
     return _rows([["", *labels], *named, *([] if complete else numbers)])
+
+
+def _columns_named_by(columns: Rows, j: int) -> Rows:
+    """The other columns whose headings the cells of column j repeat, if each repeats its own."""
+    corner, *labels = columns[j]
+    names = {label.casefold() for label in labels} - {""}
+    named = [column for column in columns[:j] + columns[j + 1 :] if column[0].casefold() in names]
+    return named if len(named) == len(labels) == len(names) and not _is_number(corner) else []
+
+
+def _place_of_labels(columns: Rows, places: Sequence[int]) -> int:
+    """Which of the columns that repeat the headings names the rows. The others are remarks.
+
+    Remarks, such as each state's likeliest successor, can look just like labels. So unless a
+    heading settles it, every reading must give the rows the same names, or InputError is raised.
+    """
+    headed = [j for j in places if columns[j][0].casefold() in _ROW_HEADINGS]
+    sure = [0, *headed] if places[0] == 0 and not columns[0][0] else headed
+    readings = [columns[j][1:] for j in sure or places]
+    if not sure and places[0] != 0:  # the rows may have no labels, and follow the header
+        readings.append([column[0] for column in _columns_named_by(columns, places[0])])
+    j = (sure or places)[0]
+    if len({tuple(map(str.casefold, names)) for names in readings}) > 1:
+        raise InputError(
+            f"the column {columns[j][0]!r} could name the rows or hold remarks. "
+            "Remove any remarks, and put the rows' names in the first column"
+        )
+    return j
 
 
 def _without_remarks(rows: Rows) -> Rows:
@@ -99,7 +131,11 @@ def _without_remarks(rows: Rows) -> Rows:
         and _are_laws(_rows(columns[:-1]))
     ):
         return _rows([columns[-1], *columns[:-1]])
-    numbers = [column for column in columns if _holds_numbers(column[1:])]
+    numbers = [
+        column
+        for column in columns
+        if _holds_numbers(column[1:]) or any(map(_DIGITS.fullmatch, column[1:]))
+    ]
     texts = [column for column in columns if column not in numbers]
     has_entries = any(_is_law(row[skip:], symbolic=True) for row in rows for skip in (0, 1))
     if len(numbers) < max(2, len(rows) - 1) or texts in ([], columns[:1]) or has_entries:
@@ -113,14 +149,16 @@ def _without_remarks(rows: Rows) -> Rows:
 
 def _refuse_lookalikes(rows: Rows) -> None:
     """Raise InputError for whole numbers that rescaling would take for counts, and may be names."""
+    rows = [list(map(_without_point, row)) for row in rows]
     advice = "If it is a matrix, give its rows and columns names, and leave the corner empty"
     if _lists_moves(rows):
         raise InputError(
             "it looks like a list of moves, each with two states and a weight. Save it as a "
             f"matrix, with a row for each state that is left. {advice}"
         )
-    above, beside = rows[0][1:], [row[0] for row in rows[1:]]
-    if len(above) > 1 and above == beside and tables.numbering(above) and not _are_laws(rows):
+    (corner, *above), beside = rows[0], [row[0] for row in rows[1:]]
+    are_labels = len(above) > 1 and above == beside and tables.is_made_up(tuple(above), ())
+    if are_labels and (corner == "0" or not _is_number(corner)) and not _are_laws(rows):
         raise InputError(f"its first row and column could be labels or counts. {advice}")
 
 
@@ -134,28 +172,68 @@ def _is_counts_with_totals(rows: Rows) -> bool:
     return mistakes.without_totals(table) is not table
 
 
-def _count_states(sources: Sequence[str], targets: Sequence[str]) -> bool:
-    """Whether two columns count states from 0 or 1, and some state is left by several moves."""
-    return len({*sources}) < len(sources) and bool(tables.numbering(sorted({*sources, *targets})))
+def _without_point(cell: str) -> str:
+    """A whole number such as 1.0 or 1.00e+00 in plain digits. Any other cell stays as it is."""
+    if _UNSIGNED.fullmatch(cell) and (value := float(_with_point(cell))).is_integer():
+        return str(int(value))
+    return cell
 
 
 def _lists_moves(rows: Rows) -> bool:
-    """Whether two adjacent columns are the ends of different moves, and the others are weights."""
-    body = rows if _is_number(rows[0][-1]) else rows[1:]
+    """Whether two adjacent columns are the ends of different moves, and the others are weights.
+
+    If the table could also be a matrix of counts, its states must be numbered from 0 or 1, each
+    must have a move, and nothing else may speak for the matrix.
+    """
+    has_header = not _is_number(rows[0][-1]) or (
+        len(rows) > len(rows[0]) and tables.is_made_up(tuple(rows[0]), ())
+    )
+    header, body = (rows[0], rows[1:]) if has_header else ([], rows)
     columns = _columns(body)
     if len(columns) not in (3, 4) or _are_laws(body) or _are_laws([row[1:] for row in body]):
         return False
+    matrix = columns[-len(body) :]
+    could_be_matrix = (
+        len(columns) - len(body) in (0, 1)
+        and all(_is_number(cell) for column in matrix for cell in column)
+        and _ROW_HEADINGS.isdisjoint(name.casefold() for name in header[-len(body) :])
+    )
+    if could_be_matrix and (
+        _names_states(header[-len(body) :])
+        or not _holds_numbers(columns[0])
+        or _counts_a_sequence(matrix)
+    ):
+        return False
     for j, (sources, targets) in enumerate(pairwise(columns)):
         weights = [cell for column in columns[j + 2 :] or columns[:j] for cell in column]
+        are_closed = {*targets} <= {*sources}
+        are_numbered = bool(tables.numbering(sorted({*sources, *targets})))
+        are_states = are_closed or (are_numbered and len({*sources}) < len(sources))
         if (
             _could_be_labels([*{*sources}])
-            and ({*targets} <= {*sources} or _count_states(sources, targets))
+            and (are_closed and are_numbered if could_be_matrix else are_states)
             and len({*zip(sources, targets)}) == len(body) > 1
             and all(map(_is_number, weights))
             and ("0" not in weights or len({*sources}) ** 2 == len(body))
         ):
             return True
     return False
+
+
+def _names_states(header: Sequence[str]) -> bool:
+    """Whether the names form a series that a person chose, such as a, b, c or s1, s2, s3."""
+    if not header or tables.is_made_up(tuple(header), ()):
+        return False
+    letters = list(ascii_lowercase[: len(header)])
+    return sorted(map(str.casefold, header)) == letters or bool(tables.numbering(header))
+
+
+def _counts_a_sequence(square: Rows) -> bool:
+    """Whether each state is entered as often as it is left, but for a first and a last one."""
+    if not all(cell.isdecimal() for row in square for cell in row):
+        return False
+    lines = zip(square, _columns(square))
+    return sum(abs(sum(map(int, row)) - sum(map(int, column))) for row, column in lines) <= 2
 
 
 def _labelled(body: Rows, labels: tables.Names | None, header: Sequence[str] | None) -> object:
@@ -183,7 +261,8 @@ def _split(source: str) -> Rows:
     def share_of_numbers(rows: Rows) -> float:
         return statistics.fmean([_is_number(cell) for row in rows for cell in row if cell] or [0])
 
-    splits = (cells(separator) for separator in _SEPARATORS if separator in source)
+    separators = (*_SEPARATORS, " ") if _SPACED_COMMAS.search(source) else _SEPARATORS
+    splits = (cells(separator) for separator in separators if separator in source)
     divided = [rows for rows in splits if len([row for row in rows if len(row) > 1]) > 1]
     return max(divided, key=share_of_numbers) if divided else cells(" ")
 
@@ -259,12 +338,15 @@ def _has_row_labels(header: Sequence[str] | None, body: Rows) -> bool:
 def _with_points(body: Rows) -> Rows:
     """The cells with decimal commas and percentages written as plain decimals."""
     cells = [cell for row in body for cell in row]
-    marked = [cell for cell in cells if "," in cell or "." in cell]
     could_be_counts = not set(cells) <= {"0", "1", "1.000", "1,000"}
-    if marked and could_be_counts and all(map(_THOUSANDS.fullmatch, marked)):
-        raise InputError(
-            f"the mark in {marked[0]} could be for thousands or decimals: write counts without one"
-        )
+    for mark in ",.":
+        marked = [cell for cell in cells if mark in cell]
+        could_be_thousands = marked and all(map(_THOUSANDS.fullmatch, marked))
+        if could_be_thousands and could_be_counts and not _are_laws(body):
+            raise InputError(
+                f"the mark in {marked[0]} could be for thousands or decimals: "
+                "write counts without one"
+            )
     return [[_with_point(cell) for cell in row] for row in body]
 
 

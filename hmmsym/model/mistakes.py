@@ -1,7 +1,8 @@
 """Inputs that would parse as another model than the one that was meant.
 
 Any table of positive numbers can be rescaled to a model, and any word can be a parameter. So these
-tests run before rescaling is done or advised. They look at sums and shapes, and at no words.
+tests run before rescaling is done or advised. Each is as narrow as the doubt that it stands for,
+since a table of counts must still be read.
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -15,12 +16,18 @@ from hmmsym.model.tables import EntryTable, Names, mention
 from hmmsym.runtime.errors import InputError
 
 _FAR = 20  # times by which rows must miss their sum more than columns do, in a transpose
+_COUNTS_MISS = fmpq(5, 100)  # rows of counts may miss 100 by this much, if the columns sum to it
+_TOTALS = {"all", "sum", "total", "totals", "grand total"}  # as pandas, R and spreadsheets say
 
 
 def _over(row: Row, whole: int) -> Row:
     """A row as shares of 1 or of 100, so that `laws.sums_to_one` can allow for its rounding."""
     shift = len(str(whole)) - 1
     return [Entry(e.value / whole, None if e.places is None else e.places + shift) for e in row]
+
+
+def _are_whole(rows: Iterable[Row]) -> bool:
+    return all(isinstance(e.value, fmpq) and e.value.q == 1 for row in rows for e in row)
 
 
 def _is_sum(total: Entry, parts: Row) -> bool:
@@ -52,19 +59,59 @@ def _place_of_totals(lines: Callable[[], Iterable[Row]], ends: Sequence[int]) ->
     return None
 
 
+def _totals_column(table: EntryTable) -> int | None:
+    """The last or first column, if it is the sum of the others.
+
+    In a single row that may be chance, as in 1, 2, 3, unless the row ends in 1 or 100.
+    """
+    if table.height == 1 and table.cells[0][-1].value not in (1, 100):
+        return None
+    return _place_of_totals(lambda: table.cells, [table.width - 1, 0][: table.height])
+
+
 def _totals_row(table: EntryTable) -> int | None:
     """The last or first row, if it is the sum of the others."""
     return _place_of_totals(lambda: zip(*table.cells), [table.height - 1, 0][: table.width])
 
 
-def _totals_column(table: EntryTable) -> int | None:
-    """The last or first column, if it is the sum of the others. One row shows only the last."""
-    return _place_of_totals(lambda: table.cells, [table.width - 1, 0][: table.height])
+def _borders_shares(square: EntryTable, end: int) -> bool:
+    """Whether a row and its column border probabilities or percentages, as sample sizes do."""
+    rows = square.without_row(end).cells
+    border = [row[end].value for row in rows]
+    for whole in (1, 100):
+        if len(rows) > 1 and all(isinstance(size, fmpq) and size >= whole for size in border):
+            shares = [[entry for j, entry in enumerate(row) if j != end] for row in rows]
+            are_counts = whole == 1 and _are_whole(shares)
+            if not are_counts and all(laws.sums_to_one(_over(row, whole)) for row in shares):
+                return True
+    return False
+
+
+def _totals_state(square: EntryTable) -> int | None:
+    """The last or first state, if both its row and its column look like totals."""
+    if (end := _totals_column(square)) is not None and end == _totals_row(square):
+        return end
+    return next((end for end in (square.width - 1, 0) if _borders_shares(square, end)), None)
+
+
+def _totals_label(table: EntryTable) -> str | None:
+    """A label such as Total, if its line is the last or holds the table's largest number."""
+    for side in (table, table.transposed):
+        for label, line in zip(side.rows or (), side.cells):
+            if label.lower() in _TOTALS and (
+                line is side.cells[-1] or _largest([line]) == _largest(side.cells)
+            ):
+                return label
+    return None
+
+
+def _largest(rows: Iterable[Row]) -> fmpq:
+    return max((e.value for row in rows for e in row if isinstance(e.value, fmpq)), default=fmpq())
 
 
 def _totals_error(kind: str, names: Names | None, place: int) -> InputError:
     return InputError(
-        f"{kind} {mention(names, place)} looks like totals, as it is the sum of the other {kind}s. "
+        f"{kind} {mention(names, place)} looks like totals of the other {kind}s. "
         "Remove all totals or, if there are none, write the rows as probabilities"
     )
 
@@ -83,31 +130,45 @@ def without_totals(transition: EntryTable) -> EntryTable:
 
 
 def _sums_by_columns(table: EntryTable, whole: int) -> bool:
-    """Whether each column sums to `whole`, or nearly, and far more nearly than some row does."""
-    worst = fmpq()
+    """Whether each used column sums to `whole`, or nearly, and far more nearly than some row does.
+
+    Whole numbers may be counts, whose sums come near it by chance, so they are held to more.
+    """
+    may_be_counts, worst = _are_whole(table.cells), fmpq()
     for column in zip(*table.cells):
+        if laws.sums_to_one(_over(column, whole)) or (laws.is_zero(column) and not may_be_counts):
+            continue
         miss = laws.total(column) / whole - 1
-        if not isinstance(miss, fmpq) or abs(miss) > laws.WORST_ROUNDING:
+        if may_be_counts or not isinstance(miss, fmpq) or abs(miss) > laws.WORST_ROUNDING:
             return False
-        worst = worst if laws.sums_to_one(_over(column, whole)) else max(worst, abs(miss))
+        worst = max(worst, abs(miss))
+    allowed = _COUNTS_MISS if may_be_counts else _FAR * worst
     rows = (row for row in table.cells if not laws.are_laws([_over(row, whole)]))
     misses = (laws.total(row) / whole - 1 for row in rows)
-    return any(not isinstance(miss, fmpq) or abs(miss) > _FAR * worst for miss in misses)
+    return any(not isinstance(miss, fmpq) or abs(miss) > allowed for miss in misses)
 
 
-def refuse_misread(table: EntryTable, rows_are: str, *, rows_may_be_totals: bool) -> None:
-    """Raise InputError if rows that are no laws look like a transpose, or seem to hold totals."""
+def refuse_misread(table: EntryTable, part: str, rows_are: str) -> None:
+    """Raise InputError if rows that are no laws look like a transpose, or seem to hold totals.
+
+    `part` is "transition", "emission" or "channel". Only a channel has room for a row of totals
+    alone, as the others have a row for each state.
+    """
     if laws.are_laws(table.cells):
         return
     for whole in (1, 100):
-        if _sums_by_columns(table, whole):
+        if table.height > 1 and _sums_by_columns(table, whole):
             raise InputError(
                 f"its columns sum to {whole} and its rows do not, so it looks transposed: "
-                f"rows are {rows_are}"
+                f"rows are {rows_are}. Transpose it or, if the rows are right, write them as "
+                "probabilities"
             )
-    if (column := _totals_column(table)) is not None:
+    if (label := _totals_label(table)) is not None:
+        raise InputError(f"{label!r} looks like totals: remove it, or rename it")
+    column = _totals_state(table) if part == "transition" else _totals_column(table)
+    if column is not None:
         raise _totals_error("column", table.columns, column)
-    if rows_may_be_totals and (row := _totals_row(table)) is not None:
+    if part == "channel" and (row := _totals_row(table)) is not None:
         raise _totals_error("row", table.rows, row)
 
 

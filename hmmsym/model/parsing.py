@@ -53,7 +53,7 @@ class Parser:
     def stochastic(self, table: EntryTable, part: str, rows_are: str = "hidden states") -> Array:
         """A matrix whose rows are laws, or all zero. The caller must deal with those."""
         with located(self.place(part)):
-            mistakes.refuse_misread(table, rows_are, rows_may_be_totals=part != "transition")
+            mistakes.refuse_misread(table, part, rows_are)
         matrix = filled((table.height, table.width), ZERO)
         for i, row in enumerate(table.cells):
             if not laws.is_zero(row):

@@ -20,6 +20,8 @@ def loaded(tmp_path, text, rescale=False):
         ("8.0e-01 2.0e-01\n3.5e-01 6.5e-01\n", None),
         ("4/5,\t1/5\n7/20,\t13/20", None),
         ("0,8;0,2\n0,35;0,65\n", None),
+        ("0,8 0,2\n0,35 0,65\n", None),
+        ("calm busy\ncalm 0,800 0,200\nbusy 0,350 0,650\n", WORDS),
         ('"","V1","V2"\n"1",0.8,0.2\n"2",0.35,0.65\n', None),
         ('"","calm","busy"\n"calm",0.8,0.2\n"busy",0.35,0.65\n', WORDS),
         ('"calm" "busy"\n"calm" 0.8 0.2\n"busy" 0.35 0.65\n', WORDS),
@@ -73,6 +75,9 @@ def test_counts(tmp_path):
         (',a,b\na,"1,234",56\nb,7,8\n', "thousands or decimals"),
         (",a,b,Sum\na,8,2,10\nb,7,13,20\nSum,15,15,30\n", "'Sum' looks like totals"),
         ("1.234;56\n7;8\n", "thousands or decimals"),
+        (',a,b\na,"1,200",300.5\nb,250,"2,500"\n', "thousands or decimals"),
+        (";a;b\na;1.200;300,5\nb;250;2.500\n", "thousands or decimals"),
+        ("12,5 100,3\n7,5 200,1\n", "5 100"),
         ("", "no table"),
     ],
 )
@@ -113,6 +118,9 @@ def test_fuzzed_tables_give_a_model_or_our_error(tmp_path):
         ("busy,calm,from\n0.2,0.8,calm\n0.65,0.35,busy\n", WORDS),
         ("calm,from,busy\n0.8,calm,0.2\n0.35,busy,0.65\n", WORDS),
         (",from,calm,busy\n0,calm,0.8,0.2\n1,busy,0.35,0.65\n", WORDS),
+        ("calm,busy,name\n0.8,0.2,calm\n0.35,0.65,busy\n", WORDS),
+        ("rare,state,calm,busy\nbusy,calm,0.8,0.2\ncalm,busy,0.35,0.65\n", WORDS),
+        (",calm,busy,rare\ncalm,0.8,0.2,busy\nbusy,0.35,0.65,calm\n", WORDS),
         ("0.8,0.2,1\n0.35,0.65,2\n", ("1", "2")),
         ("0.8,0.2,calm\n0.35,0.65,busy\n", WORDS),
         ("0,1,from\n0.35,0.65,1\n0.8,0.2,0\n", ("0", "1")),
@@ -150,6 +158,17 @@ def test_totals_of_counts_that_cannot_be_a_state(tmp_path, text):
         ("i,j,n,p\n1,1,8,.8\n1,2,2,.2\n2,1,7,.35\n2,2,13,.65\n", "list of moves"),
         ("from,to,n\n0,0,8\n0,1,2\n1,2,7\n", "list of moves"),
         ("0.8001,0.3501\n0.2001,0.6501\n", "transposed"),
+        (",a,b,c\na,0.9,0.3,0\nb,0.05,0.6,0\nc,0.05,0.1,0\n", "transposed"),
+        ("a,b,likely next\n0.1,0.9,b\n0.7,0.3,a\n", "'likely next' could name the rows"),
+        ("likely,name,a,b\nb,a,0.1,0.9\na,b,0.7,0.3\n", "could name the rows"),
+        (",a,b,All\na,0.6,0.4,50\nb,0.2,0.8,100\nAll,0.33,0.67,150\n", "looks like totals"),
+        (",a,b,n\na,0.6,0.4,50\nb,0.2,0.8,100\nn,50,100,150\n", "'n' looks like totals"),
+        (",a,b,Total\na,10,5,16\nb,3,12,15\nTotal,13,17,0\n", "'Total' looks like totals"),
+        (",a,Sum,b\na,10,16,5\nSum,13,0,17\nb,3,15,12\n", "'Sum' looks like totals"),
+        ("0.0 0.0 50.0\n0.0 1.0 30.0\n1.0 0.0 30.0\n", "list of moves"),
+        ("0.0e+00 0.0e+00 5e+01\n0.0e+00 1.0e+00 3e+01\n1.0e+00 0.0e+00 3e+01", "list of moves"),
+        ("von,nach,n\n2,1,5\n1,2,4\n1,1,7\n", "list of moves"),
+        ("from,to,n\n0,0,1\n0,1,1\n1,0,1\n", "list of moves"),
         ("8,2,1\n7,13,2\n", "must be square"),
         ("0,1,2\n1,8,2\n2,7,13\n", "labels or counts"),
         ("0.3,0.2,0.5\n0.1,0.4,0.5\n", "stops has no rate"),
@@ -173,9 +192,23 @@ def test_random_counts_are_read_as_counts(tmp_path):
         assert chain == hs.markov_chain([[f"{n}/{sum(row)}" for n in row] for row in counts])
 
 
-def test_a_state_may_be_called_total(tmp_path):
-    chain = loaded(tmp_path, ",part,total\npart,8,2\ntotal,7,13\n", rescale=True)
-    assert chain == hs.markov_chain(MATRIX, states=["part", "total"])
+@pytest.mark.parametrize(
+    "header, labels, counts",
+    [
+        (",a,b", "ab", [[39, 62], [61, 37]]),
+        ("a,b,c", "", [[2, 1, 5], [1, 2, 4], [1, 1, 7]]),
+        ("", "abc", [[1, 1, 7], [1, 2, 4], [2, 1, 5]]),
+        (",a,b,c", "abc", [[5, 5, 0], [3, 0, 3], [4, 2, 2]]),
+        ("", "", [[4, 1, 3, 1], [1, 2, 1, 3], [2, 2, 0, 3], [1, 2, 3, 0]]),
+        ("", "", [[5, 1, 2], [1, 8, 2], [2, 7, 13]]),
+        ("all,some", "", [[8, 2], [7, 13]]),
+    ],
+)
+def test_counts_that_only_resemble_a_mistake(tmp_path, header, labels, counts):
+    lines = [",".join([*labels[i : i + 1], *map(str, row)]) for i, row in enumerate(counts)]
+    chain = loaded(tmp_path, "\n".join([header, *lines]), rescale=True)
+    clean = hs.markov_chain([[f"{n}/{sum(row)}" for n in row] for row in counts])
+    assert chain.transition.tolist() == clean.transition.tolist()
 
 
 @pytest.mark.parametrize(

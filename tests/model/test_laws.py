@@ -108,3 +108,10 @@ def test_totals_are_no_symbol_and_no_input():
         hs.HMM([[1, 2], [2, 1]], [[8, 2, 10], [7, 13, 20]], rescale=True)
     with pytest.raises(hs.InputError, match="row 3 looks like totals"):
         hs.Channel([[8, 2], [7, 13], [15, 15]], rescale=True)
+
+
+def test_weights_that_add_up_by_chance_are_rescaled():
+    assert hs.HMM([[1]], [[1, 2, 3]], rescale=True) == hs.iid(["1/6", "1/3", "1/2"])
+    assert hs.HMM([[1]], [[1, 1]], rescale=True) == hs.iid([0.5, 0.5])
+    model = hs.HMM(np.ones((3, 3)), [[1, 3], [2, 2], [3, 5]], rescale=True)
+    assert model.emission[2, 0] == Fraction(3, 8)
