@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -23,25 +24,31 @@ from hmmsym.algebra.rational import (
 Coefficients = list[Scalar]
 
 
-def _collected(polynomial: Any, names: tuple[str, ...], variable: str) -> Coefficients:
-    place = names.index(variable)
-    count = polynomial.degrees()[place] + 1
-    if len(names) == 1:
-        numbers: Coefficients = [ZERO] * count
-        for (k,), coefficient in zip(polynomial.monoms(), polynomial.coeffs()):
-            numbers[k] = fmpq(coefficient)
-        return numbers
+def _collected(
+    polynomial: Any, names: tuple[str, ...], variable: str, depth: float
+) -> Coefficients:
+    """A polynomial's coefficients in the variable, up to `depth` powers past its lowest."""
+    place, terms = names.index(variable), list(polynomial.terms())
+    powers = [int(exponents[place]) for exponents, _ in terms]
+    count = int(min(max(powers), min(powers) + depth)) + 1
     layers: list[Any] = [{} for _ in range(count)]
-    for exponents, coefficient in polynomial.terms():
-        layers[exponents[place]][(*exponents[:place], 0, *exponents[place + 1 :])] = coefficient
-    return [quotient(context(len(names)).from_dict(layer), 1, names) for layer in layers]
+    for power, (exponents, coefficient) in zip(powers, terms):
+        if power < count:
+            layers[power][(*exponents[:place], 0, *exponents[place + 1 :])] = coefficient
+    if len(names) == 1:
+        return [fmpq(layer.get((0,), 0)) for layer in layers]
+    ring = context(len(names))
+    return [quotient(ring.from_dict(layer), 1, names) if layer else ZERO for layer in layers]
 
 
-def sides(value: Scalar, variable: str) -> tuple[Coefficients, Coefficients]:
-    """The coefficients of a numerator and a denominator."""
+def sides(
+    value: Scalar, variable: str, depth: float = math.inf
+) -> tuple[Coefficients, Coefficients]:
+    """The coefficients of a numerator and a denominator, to `depth` powers past their lowest."""
     if not isinstance(value, RationalFunction) or variable not in value.names:
         return [value], [ONE]
-    return _collected(value.p, value.names, variable), _collected(value.q, value.names, variable)
+    top, bottom = (_collected(side, value.names, variable, depth) for side in (value.p, value.q))
+    return top, bottom
 
 
 def coefficients(polynomial: Scalar, variable: str) -> Coefficients:
@@ -55,9 +62,11 @@ def _valuation(terms: Coefficients) -> int:
     return next(k for k, c in enumerate(terms) if c)
 
 
-def factored(value: Scalar, variable: str) -> tuple[int, Scalar, Coefficients, Coefficients]:
+def _factored(
+    value: Scalar, variable: str, order: int
+) -> tuple[int, Scalar, Coefficients, Coefficients]:
     """Write a nonzero value as x^v · c · n(x)/d(x), with n(0) = d(0) = 1, and return v, c, n, d."""
-    both = sides(value, variable)
+    both = sides(value, variable, order)
     lows = [_valuation(side) for side in both]
     leads = [side[low] for side, low in zip(both, lows)]
     top, bottom = ([c / lead for c in side[low:]] for side, low, lead in zip(both, lows, leads))
@@ -66,7 +75,7 @@ def factored(value: Scalar, variable: str) -> tuple[int, Scalar, Coefficients, C
 
 def lowest(value: Scalar, variable: str) -> tuple[int, Scalar]:
     """The power and the coefficient of the lowest term of a nonzero value."""
-    top, bottom = sides(value, variable)
+    top, bottom = sides(value, variable, 0)
     m, n = _valuation(top), _valuation(bottom)
     return m - n, top[m] / bottom[n]
 
@@ -85,7 +94,7 @@ def divided(top: Sequence[Any] | Array, bottom: Sequence[Any] | Array, order: in
 
 def expand(value: Scalar, variable: str, order: int) -> Coefficients:
     """Taylor coefficients 0..order at 0. Raises ZeroDivisionError at a pole."""
-    top, bottom = sides(value, variable)
+    top, bottom = sides(value, variable, order)
     above = [c / bottom[0] for c in top[: order + 1]]
     if len(bottom) == 1:
         return above + [ZERO] * (order + 1 - len(top))
@@ -94,7 +103,7 @@ def expand(value: Scalar, variable: str, order: int) -> Coefficients:
 
 
 def at_zero(value: Scalar, variable: str) -> Scalar:
-    top, bottom = sides(value, variable)
+    top, bottom = sides(value, variable, 0)
     return top[0] / bottom[0]
 
 
@@ -108,7 +117,7 @@ def log(polynomial: Sequence[Scalar] | Array, order: int) -> list[Any]:
 
 def expand_log(value: Scalar, variable: str, order: int) -> tuple[int, Scalar, Coefficients]:
     """Return v, c, s with log(value) = v·log x + log c + s(x)."""
-    valuation, lead, top, bottom = factored(value, variable)
+    valuation, lead, top, bottom = _factored(value, variable, order)
     return valuation, lead, [a - b for a, b in zip(log(top, order), log(bottom, order))]
 
 

@@ -71,7 +71,7 @@ def expanded(terms: Sequence[LogTerm], variable: str, order: int) -> Tally:
             power, lead, tail = taylor.expand_log(argument, variable, order - min(series))
             tally.add_log(series, power, lead)
             tally.add_product(series, tail)
-        tally.logarithmic |= taylor.lowest(argument, variable)[0] != 0
+        tally.logarithmic = tally.logarithmic or taylor.lowest(argument, variable)[0] != 0
     return tally
 
 
@@ -81,8 +81,9 @@ def conditional_series(
     """For N from `first` to n, the expansion of the value for symbol N given those before it."""
     for N, lengths in enumerate(_lengths([quantity] * n), 1):
         if any(words.impossible for _, words in lengths):
+            infinite = quantity.infinite()
             raise HypothesisError(
-                f"P emits a word of {N} symbols that Q cannot: the value is infinite"
+                f"{infinite and infinite.reason}: from N = {N} the value is infinite"
             )
         if first <= N:
             yield expanded(_conditional_terms(lengths), variable, order)

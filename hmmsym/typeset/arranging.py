@@ -62,6 +62,8 @@ class Arranger:
 
     def tree(self, value: LogLinear) -> t.Tree:
         """The shortest of the arrangements that are tried."""
+        if not value.names:
+            return self._plain([(None, value.rational), *value.logs])
         rest, entropies = self._with_entropies(value)
         plain = self._factor_outside(value, [])
         if not entropies:
@@ -141,7 +143,7 @@ class Arranger:
             *t.terms_of(self._plain(rest)),
             *brackets.values(),
         ]
-        return t.add(sorted(written, key=self._is_singular))
+        return t.add(sorted(written, key=self._is_singular) if self.variables else written)
 
     def _is_worth_a_bracket(self, shared: Scalar, terms: Sequence[WeightedLog]) -> bool:
         """Whether the plain form would write a weight with a sum in it more than once."""

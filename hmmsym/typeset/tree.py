@@ -121,15 +121,16 @@ _BRANCHES = "operand", "terms", "factors", "top", "bottom", "base", "argument", 
 
 def _branches(tree: Tree) -> dict[str, Any]:
     """The fields of a node that hold a tree, or a tuple of trees."""
-    if isinstance(tree, fmpz | str):
-        return {}
     return {name: value for name, value in vars(tree).items() if name in _BRANCHES}
 
 
 def children(tree: Tree) -> list[Tree]:
     """The trees directly below a node. Exponents and indices do not count."""
-    groups = (v if isinstance(v, tuple) else (v,) for v in _branches(tree).values())
-    return [child for group in groups for child in group]
+    if isinstance(tree, fmpz | str):
+        return []
+    if isinstance(tree, Sum | Product):  # the commonest, in a walk over a long value
+        return [*(tree.terms if isinstance(tree, Sum) else tree.factors)]
+    return list(_branches(tree).values())
 
 
 def parts(tree: Tree) -> Iterator[Tree]:

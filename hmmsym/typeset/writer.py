@@ -91,6 +91,9 @@ def written(
         return arranger.tree(value)
 
     trees = list(map(tree, values))
+    remarks: list[Block] = [Remark(_ROUNDED)] if round_long and any(map(is_rounded, trees)) else []
+    if not any(value.names for value in values if value is not None):
+        return trees, remarks  # numbers alone need no names
     law = arranger.compact.definitions(trees)
     shortened, lines = pieces.named([*trees, *(value for _, value in law)], parameters)
     trees = shortened[: len(trees)]
@@ -109,7 +112,6 @@ def written(
     if any(isinstance(part, t.Call) and part.function == ENTROPY for part in parts):
         notation.append(_entropy_line(arranger.bits, notation[0][0] if notation else _ONE_LESS_X))
     in_sentence, listed = (notation, lines) if latex else ([], lines + notation)
-    remarks = [Remark(_ROUNDED)] if any(map(is_rounded, trees)) else []
     roots = [_root_sentence(*pair) for pair in constants.items() if pair[0] != functions.PI]
     return trees, [*_where(in_sentence, law_is if law else "", listed), *roots, *remarks]
 

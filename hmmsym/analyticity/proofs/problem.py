@@ -117,7 +117,7 @@ def in_mass_coordinates(beliefs: Array) -> Array:
 
 def _lowest_power(values: Array, variable: str) -> int:
     """The highest power of the variable that divides every entry."""
-    return min((taylor.factored(value, variable)[0] for value in values.flat if value), default=0)
+    return min((taylor.lowest(value, variable)[0] for value in values.flat if value), default=0)
 
 
 def _scorer_start(term: Term) -> Array:
