@@ -3,6 +3,7 @@
 import math
 import time
 from itertools import product
+from unittest import mock
 
 import numpy as np
 import sympy as sp
@@ -11,6 +12,7 @@ from flint import arb, arb_mat, ctx
 import hmmsym as hs
 from hmmsym.model.quantity import Quantity
 from hmmsym.series import enumeration
+from hmmsym.series.skeleton import pricing
 
 
 def plain_sympy(p, q, order):
@@ -67,6 +69,21 @@ def enumerated_series(p, q, order, n):
     """hmmsym's own enumeration of the words of length n, which is the method of the papers."""
     quantity = Quantity.divergence(p.process, q.process) if q else Quantity.entropy(p.process)
     return list(enumeration.conditional_series(quantity, "epsilon", order, n, n))
+
+
+def plain_rate(edges, scores):
+    """The mean of −log scores over the moves at [..., state, next state], in doubles."""
+    moves = edges.reshape(-1, *edges.shape[-2:])
+    system = moves.sum(axis=0).T - np.identity(edges.shape[-1])
+    system[0] = 1
+    law = np.linalg.solve(system, np.identity(len(system))[0])
+    return -law @ (moves * np.log(scores + (edges == 0))).sum(axis=(0, 2))
+
+
+def by_tables(work):
+    """A series with a table for each step, in place of shears."""
+    with mock.patch.object(pricing, "prefers_shears", return_value=False):
+        return work()
 
 
 def hmmlearn_error(p, q, seconds, length=4000):

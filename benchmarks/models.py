@@ -1,6 +1,7 @@
 """Seeded models for the benchmarks. No engine was tuned to them."""
 
 from fractions import Fraction
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,42 @@ def noisy(states, digits=1):
         return rates - np.diag(rates.sum(axis=1))
 
     return [hs.high_snr(laws(), direction()) for _ in range(2)]
+
+
+def dense_chains(states):
+    """Two transition matrices in doubles."""
+    return np.random.default_rng(states).dirichlet([1] * states, (2, states))
+
+
+def unifilar(states):
+    """A machine on two symbols whose chances are tenths, as its matrices."""
+    rng, edges = np.random.default_rng(states), np.zeros((2, states, states))
+    tenths = rng.integers(1, 10, states)
+    edges[0, range(states), np.roll(range(states), -1)] = tenths / 10
+    edges[1, range(states), rng.integers(states, size=states)] = (10 - tenths) / 10
+    return edges
+
+
+def filtered(*taps):
+    """Fair bits through a filter, and then one sign that its level biases by ε."""
+    words = list(product((1, -1), repeat=len(taps) - 1))
+    edges = np.zeros((2, len(words), len(words)), dtype=object)
+    for (i, word), bit, y in product(enumerate(words), (1, -1), range(2)):
+        level = (-1) ** y * np.dot(taps, (bit, *word))
+        edges[y, i, words.index((bit, *word[:-1]))] = f"(1 + ({level})*epsilon)/4"
+    return hs.HMM.from_edges(edges)
+
+
+def sticky(states):
+    """A chain that leaves each state with the chance a, and shows another with the chance e."""
+
+    def matrix(away):
+        return [
+            [f"1 - {away}" if i == j else f"{away}/{states - 1}" for j in range(states)]
+            for i in range(states)
+        ]
+
+    return hs.HMM(matrix("a"), matrix("e"))
 
 
 def symbolic():

@@ -16,7 +16,18 @@ from decimal import Decimal
 
 import baselines
 import numpy as np
-from models import EXAMPLES, fitted, flipped_source, load, noisy, symbolic
+from models import (
+    EXAMPLES,
+    dense_chains,
+    filtered,
+    fitted,
+    flipped_source,
+    load,
+    noisy,
+    sticky,
+    symbolic,
+    unifilar,
+)
 
 import hmmsym as hs
 
@@ -62,7 +73,11 @@ def alone(work, target=None):
 def beside(work, name, baseline, repeats=1):
     def measure():
         ours, peak, theirs = timed(work, repeats)[0], peak_megabytes(), timed(baseline)[0]
-        return ours, peak, f"{name}: {theirs:.3g} s, {theirs / ours:,.1f}×"
+        return (
+            ours,
+            peak,
+            f"{name}: {theirs:.3g} s, {theirs / ours:,.{1 if theirs > ours else 4}f}×",
+        )
 
     return measure
 
@@ -105,6 +120,22 @@ def sampling_beside_hmmlearn():
     return seconds, peak, f"{ratio**2:,.0f}× hmmlearn at equal standard error"
 
 
+def chain_rate(states, divergence):
+    """From arrays, beside NumPy's value with no bound on its error."""
+    arrays = dense_chains(states)[: 1 + divergence]
+    rate = hs.kl_rate if divergence else hs.entropy_rate
+    scores = arrays[-1] / arrays[0] if divergence else arrays[0]
+    return beside(
+        lambda: rate(*map(hs.markov_chain, arrays)),
+        "NumPy",
+        lambda: baselines.plain_rate(arrays[0], scores),
+    )
+
+
+def beside_tables(work):
+    return beside(work, "by tables", lambda: baselines.by_tables(work))
+
+
 def exponent(work, size):
     """How time, and memory beyond the imports, grow when the size doubles."""
 
@@ -138,30 +169,42 @@ ROWS = {
         ("`high-noise` in p, order 24", entropy_series("high-noise", 24, 10)),
         ("`markov-erasure`, p = 1/5, order 100", entropy_series("markov-erasure", 100, 2, p="1/5")),
         ("`markov-erasure`, p = 1/5, order 6", beside_enumeration("markov-erasure", 6, 8, p="1/5")),
+        ("four taps at high noise, order 6", alone(lambda: hs.entropy_series(filtered(1, 1, -1, -1), 6), 3)),
         ("`bursty`, order 2, 8 digits",
             alone(lambda: hs.entropy_series(*load("bursty"), 2, digits=8), 10)),
         ("`even-bsc`, order 2, 8 digits",
-            alone(lambda: hs.entropy_series(*load("even-bsc"), 2, digits=8), 10)),
+            alone(lambda: hs.entropy_series(*load("even-bsc"), 2, digits=8), 2)),
     ],
     "Series at high SNR and almost memoryless": [
         ("two states, order 4", beside(lambda: hs.kl_series(*FRESH.pop(), 4),
             "plain SymPy", lambda: baselines.plain_sympy(*FRESH.pop(), 4), 20)),
         ("two states, order 11", beside(lambda: hs.kl_series(*FRESH.pop(), 11),
             "enumeration", lambda: baselines.enumerated_series(*FRESH.pop(), 11, 13), 5)),
-        ("high SNR, order 100", alone(lambda: hs.kl_series(*load(*SNR), 100), 2)),
+        ("high SNR, order 100", alone(lambda: hs.kl_series(*load(*SNR), 100), 0.6)),
         ("almost memoryless, order 100",
             alone(lambda: hs.kl_series(*load("p-am"), hs.memoryless_path(*load("q")), 100), 2)),
-        ("three states, order 30", alone(lambda: hs.kl_series(*noisy(3), 30), 3)),
-        ("four states, order 12", alone(lambda: hs.kl_series(*noisy(4), 12), 1)),
-        ("four states, order 26 (--full)", alone(lambda: hs.kl_series(*noisy(4), 26))),
+        ("three states, order 30", beside_tables(lambda: hs.kl_series(*noisy(3), 30))),
+        ("four states, order 12", beside_tables(lambda: hs.kl_series(*noisy(4), 12))),
+        ("four states, order 26 (--full)", alone(lambda: hs.kl_series(*noisy(4), 26), 30)),
         ("six states, order 6", alone(lambda: hs.kl_series(*noisy(6), 6))),
         ("two states, 17-digit entries, order 50", alone(lambda: hs.kl_series(*noisy(2, 17), 50))),
         ("`bsc` in p, order 30", entropy_series("bsc", 30, 8)),
         ("eight symbolic parameters, order 3", alone(lambda: hs.kl_series(*symbolic(), 3), 20)),
+        ("the series of D_12, order 20", beside(lambda: hs.kl_series(*load(*SNR), 20, n=12),
+            "enumeration", lambda: baselines.enumerated_series(*load(*SNR), 20, 12))),
         ("D_12 in ε, exactly", alone(lambda: hs.finite(*load(*SNR), 12))),
         ("settling table, order 8", alone(lambda: hs.settling(*load(*SNR), 8))),
         ("closed form, order 3, verified",
             alone(lambda: hs.closed_form("almost-memoryless", 3, verify=True), 10)),
+    ],
+    "Chains and machines": [
+        ("entropy of a dense chain of 100 states", chain_rate(100, divergence=False)),
+        ("divergence of two such chains", chain_rate(100, divergence=True)),
+        ("entropy of a dense chain of 500 states", chain_rate(500, divergence=False)),
+        ("divergence of two chains of 500 states", chain_rate(500, divergence=True)),
+        ("a unifilar machine of 127 states, exactly",
+            beside(lambda: hs.entropy_rate(hs.HMM.from_edges(unifilar(127))),
+            "NumPy", lambda: baselines.plain_rate(unifilar(127), unifilar(127)))),
     ],
     "Rates of 3 to 16 states, by default": [
         ("`order2-bsc`", flipped("order2-bsc")),
@@ -194,6 +237,7 @@ ROWS = {
             alone(lambda: hs.kl_rate(*fitted(20, 30, stay=0.8)))),
         ("200 fitted states, 1,000 symbols, 3 digits",
             alone(lambda: hs.kl_rate(*fitted(200, 1000), 3), 10)),
+        ("D_N of `p`, `q` to N = 200", alone(lambda: hs.conditional_values(*load(*PQ), 200), 1)),
         ("D_N of `p3`, `q3` to N = 1,000",
             alone(lambda: hs.conditional_values(*load(*THREE), 1000))),
         ("100 two-state models, 8 digits", alone(lambda: hs.distances(fitted(2, 2, 100), 8), 20)),
@@ -214,6 +258,8 @@ ROWS = {
             alone(lambda: hs.log_ratio_variance(*load(*PQ), 12), 1)),
         ("Fisher information of `bsc`, 10 digits",
             alone(lambda: hs.fisher_information(*load("bsc"), {"p": 0.2, "epsilon": 0.1}, digits=10))),
+        ("Fisher information of three states that stay with chance 0.98",
+            alone(lambda: hs.fisher_information(sticky(3), {"a": 0.02, "e": 0.2}, digits=1), 10)),
         ("ten interior coefficients, 20 digits",
             alone(lambda: hs.kl_series(*load("p", "p-theta"), 10, digits=20), 2)),
     ],
