@@ -23,10 +23,8 @@ _FAR_NEARER = 4  # times, for a candidate to displace an earlier one
 
 def value(quantity: Quantity, n: int | None, goal: Goal) -> Outcome:
     """The rate, or with n the value for symbol n given those before it."""
-    if quantity.infinite():
-        raise HypothesisError(
-            "at this point P can emit a word that Q cannot, so the rate is infinite"
-        )
+    if infinite := quantity.infinite():
+        raise HypothesisError(f"at this point {infinite.reason}, so the rate is infinite")
     if n is None:
         return rates.rate(quantity, goal, None, 0)
     if conditional.is_quick(quantity, n):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from flint import arb
 
@@ -26,14 +26,14 @@ from hmmsym.runtime.errors import InputError
 class Kind:
     """One kind of subject. A new one needs only a constant below, and its place in `KINDS`.
 
-    `terms` builds the quantity from the operands, of which the `notation` names each: P and Q are
-    models, and X;Y is a source with a channel. `density` builds the same sum with one source for
-    all its terms, as a variance needs, where `terms` does not.
+    `notation` says what it takes, and is one of three: "P" for one model, "P||Q" for two, and "X;Y"
+    for a source with a channel. `terms` builds the quantity from those. `density` builds the same
+    sum with one source for all its terms, as a variance needs, where `terms` does not.
     """
 
     name: str  # as sentences and saved results spell it
     letter: str  # as equations do
-    notation: str  # "P", "P||Q" or "X;Y"
+    notation: Literal["P", "P||Q", "X;Y"]
     terms: Callable[..., Quantity]
     density: Callable[..., Quantity] | None = None
 

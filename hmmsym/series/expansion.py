@@ -65,7 +65,7 @@ def log_likelihood(term: Term, skeleton: Skeleton, variable: str, bits: int | No
 
 
 def _may_vanish(term: Term, variable: str, start: Array) -> bool:
-    """Whether a word of P's, at any cost, has probability 0 under Q at ε = 0 from this start.
+    """Whether a word of P's, at any cost, is impossible for Q at ε = 0 from the start's states.
 
     If none has, no order holds a logarithm of ε.
     """
@@ -93,7 +93,7 @@ def _is_infinite(term: Term, variable: str, order: int) -> bool:
 
 
 def _by_few_words(term: Term, variable: str, order: int) -> Tally | None:
-    """The term's D_N, where that has settled at a length whose words cost less than moments do."""
+    """C(P, Q) as a settled D_N, if its words cost less than moments do. It has no term's sign."""
     _, p, q = term
     length = partial(finite_memory.settled_length, term, variable, order)
     if (n := pricing.cheaper_length(q, order, length)) is None:
@@ -202,7 +202,7 @@ class Conditionals:
         """Pass over one symbol, and return the masses before it."""
         before = self._masses, self._moments
         self._moments = self._recursion.advance(*before, unchanged=self.final)
-        self._masses = masses.advanced(self._skeleton, before[0], self._symbols)
+        self._masses = masses.after_symbol(self._skeleton, before[0], self._symbols)
         orders = list(zip(*before, self._masses, self._moments))
         while self.final < len(orders) and _same(*orders[self.final]):
             self.final += 1
@@ -239,7 +239,7 @@ def _same(
 
 
 def _conditional(term: Term, variable: str, order: int, n: int) -> Tally:
-    passes = min(n, 3 * order + 6) if term.source.starts_stationary else n
+    passes = min(n, 3 * order + 6) if term.source.starts_stationary else n  # a guess, for pricing
     walk = Conditionals(term, variable, order, passes)
     for _ in track(range(n - 1), "symbols"):
         if walk.final <= order:

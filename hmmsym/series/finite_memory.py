@@ -14,8 +14,8 @@ from hmmsym.model.quantity import Term
 _MOST_PRODUCTS = 64  # of one length that are not multiples of one another
 
 
-def _has_rank_one(matrix: Array) -> bool:
-    """For a matrix of nonnegative entries that are not all 0."""
+def _is_outer_product(matrix: Array) -> bool:
+    """Whether a matrix of nonnegative entries, not all 0, has rank one."""
     return bool((matrix * matrix.sum() == np.outer(matrix.sum(axis=1), matrix.sum(axis=0))).all())
 
 
@@ -29,7 +29,7 @@ def _memory(letters: list[Array]) -> int | None:
     """The least m for which every product of m of these has rank one, if it is below their size."""
     products = letters
     for m in range(1, max(len(letters[0]), 2)):
-        if not (products := [matrix for matrix in products if not _has_rank_one(matrix)]):
+        if not (products := [matrix for matrix in products if not _is_outer_product(matrix)]):
             return m
         if len(products) * len(letters) > _MOST_PRODUCTS:
             break
@@ -38,7 +38,10 @@ def _memory(letters: list[Array]) -> int | None:
 
 
 def settled_length(term: Term, variable: str, order: int) -> int | None:
-    """An N at which D_N, from stationary starts, has the rate's coefficients up to this order."""
+    """An N at which D_N, from stationary starts, has the rate's coefficients up to this order.
+
+    It is None if no finite memory is found, as when the products are too many to try.
+    """
     at_zero = term.scorer.substituted({variable: ZERO})
     if not at_zero.can_emit.all() or (m := _memory(letters := _distinct(list(at_zero.G)))) is None:
         return None

@@ -57,7 +57,7 @@ def test_masses_add_up_to_the_stationary_law_at_every_order():
     found = masses.stationary(skeleton, law)
     for k, x in np.ndindex(5, 2):
         assert sum(mass for (_, state), mass in found[k].items() if state == x) == law[x][k]
-    assert masses.advanced(skeleton, found, range(2)) == found
+    assert masses.after_symbol(skeleton, found, range(2)) == found
 
 
 def test_a_step_keeps_a_node_in_place_at_lowest_order():

@@ -20,7 +20,7 @@ _FEW_BELIEFS = 500  # up to which their growth is not extrapolated
 
 
 class InfiniteSumError(HypothesisError):
-    """Infinitely many beliefs are within the budget, from the order `first` on."""
+    """The beliefs within the budget appear to be endless, from the order `first` on."""
 
     def __init__(self, message: str, first: int = 0) -> None:
         super().__init__(message)

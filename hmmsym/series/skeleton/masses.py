@@ -39,7 +39,7 @@ def _send(
                     into[order + r][pair] = into[order + r].get(pair, ZERO) + mass * term
 
 
-def advanced(skeleton: Skeleton, masses: Masses, symbols: Container[int]) -> Masses:
+def after_symbol(skeleton: Skeleton, masses: Masses, symbols: Container[int]) -> Masses:
     """The masses one symbol later, where only these symbols are counted."""
     later: Masses = [{} for _ in masses]
     for order, layer in enumerate(masses):

@@ -11,9 +11,10 @@ Order n of a moment is 0 unless n ≥ degree(α) + the node's cost. It depends o
 order n itself only through edges that cost nothing and keep z to lowest order. Nodes are taken in
 the order of those edges, and their cycles are solved exactly. α = 0 is left to `masses`.
 
-The scales of the belief telescope, so the cross entropy is −E log(lead·ε^drop·gain·D), which is
-linear in the moments. With d coordinates an edge takes O(k^(d+2)) products to order k by shears, or
-O(k^(2d+1)) by a table, and one factor k more if D or N_j hold ε.
+The scales of the belief telescope, so the cross entropy is −E log(lead·ε^drop·gain·D/bottom), where
+bottom is the common denominator of Q's entries. That is linear in the moments. With d coordinates
+an edge takes O(k^(d+2)) products to order k by shears, or O(k^(2d+1)) by a table, and one factor k
+more if D or N_j hold ε.
 """
 
 from __future__ import annotations
@@ -36,10 +37,9 @@ from hmmsym.runtime import limits
 from hmmsym.runtime.progress import track
 from hmmsym.series.coefficients import Tally
 from hmmsym.series.skeleton import arrivals, pricing, tables
-from hmmsym.series.skeleton import masses as chain
 from hmmsym.series.skeleton.arrivals import Arrival
 from hmmsym.series.skeleton.integer_steps import IntegerStep, Shape
-from hmmsym.series.skeleton.masses import Masses
+from hmmsym.series.skeleton.masses import Masses, Pair, fluxes
 from hmmsym.series.skeleton.nodes import Skeleton
 from hmmsym.series.skeleton.shears import Shears
 from hmmsym.series.skeleton.steps import Polynomial, Step, Steps
@@ -166,7 +166,7 @@ class Recursion:
         return [fractions.total_of_products(pairs, np.matmul)] if pairs else []
 
     def _whole(
-        self, node: int, masses: dict[chain.Pair, Scalar], terms: list[Fractions]
+        self, node: int, masses: dict[Pair, Scalar], terms: list[Fractions]
     ) -> Fractions | None:
         """An order of a node's moments: the sum of the terms, with the masses in the first row."""
         row = np.array([[masses.get((node, x), ZERO) for x in range(self.skeleton.source.states)]])
@@ -215,7 +215,7 @@ class Recursion:
         inner: list[_EdgeMap],
         flow: sparse.Flow[MomentPlace],
         order: int,
-        masses: dict[chain.Pair, Scalar],
+        masses: dict[Pair, Scalar],
     ) -> None:
         """Find and pull one order of the moments on a set of nodes whose edges form cycles.
 
@@ -301,11 +301,11 @@ class Recursion:
         ]
 
     def log_likelihood(self, masses: Masses, symbols: Container[int]) -> Tally:
-        """E log(lead·ε^drop·gain·D) over the edges with these symbols, once all is pulled."""
+        """The mean logarithm of the scale on the edges with these symbols, once all is pulled."""
         tally = Tally(self.order)
         by_gain: dict[Polynomial, SparseVector] = defaultdict(SparseVector)
         everything = SparseVector()
-        for (node, symbol), flux in chain.fluxes(self.skeleton, masses).items():
+        for (node, symbol), flux in fluxes(self.skeleton, masses).items():
             if symbol in symbols:
                 edge = self.skeleton.edges[node][symbol]
                 tally.add_log(flux, edge.drop, edge.lead)

@@ -6,7 +6,8 @@ min-plus product. The terms that attain that minimum are *tight*.
 
 The *gap* of an entry is the lowest power of ε at which it can ever show in a leading entry. An
 entry with a positive gap is a small correction, whatever its coefficient, and the skeleton leaves
-that coefficient out. This is why a Markov source of order 2 needs 4 nodes and not 16.
+that coefficient out. This is why a Markov source of order 2 needs 4 nodes and not 16. An entry
+that feeds itself through tight terms is an exception, and has the gap 0.
 """
 
 from collections.abc import Mapping

@@ -5,14 +5,14 @@ At a node, the belief is scaled so that its leading entries sum to 1, and writte
     w_j = ε^(v_j − gap_j) · (c_j + z_j).
 
 The first leading entry needs no coordinate. Every other has z_j = O(ε^weight_j), where the weight
-is the gap, or 1 if the gap is 0. A symbol multiplies the scale by lead·ε^drop·gain(ε)·D, where
-the *gain* is a polynomial with gain(0) = 1, and gives
+is the gap, or 1 if the gap is 0. A symbol multiplies the scale by lead·ε^drop·gain(ε)·D, over the
+common denominator of Q's entries. The *gain* is a polynomial with gain(0) = 1. The symbol gives
 
     z'_j = factor_j(ε) · N_j / D,
 
-where D and N_j are affine in z, and D = 1 at z = 0, ε = 0. As much of ε as possible is moved into
-the gain and the factors. At high SNR, for Markov sources and almost memoryless, that is all of it,
-and the step is then one power of the order cheaper.
+where factor_j is a polynomial over the gain, D and N_j are affine in z, and D = 1 at z = 0, ε = 0.
+As much of ε as possible is moved into the gain and the factors. At high SNR, for Markov sources
+and almost memoryless, that is all of it, and the step is then one power of the order cheaper.
 """
 
 from __future__ import annotations
