@@ -148,6 +148,9 @@ def parse(text: str) -> Syntax:
     return tree
 
 
+_MERGING = 100  # products of two terms that are taken to merge into one, at most
+
+
 def _afford(terms: float, degree: int, bits: float, variables: int) -> None:
     """Raise LimitError if a polynomial of about this size is past the limits."""
     limits.EXPONENT.check(degree)
@@ -160,7 +163,7 @@ def _combined(name: str, a: Scalar, b: Scalar) -> Scalar:
         limits.EXPRESSION_BITS.check(a.height_bits() + b.height_bits())
     elif name == "*" or a.q != 1 or b.q != 1:
         (m, d, x), (n, e, y) = size(a), size(b)
-        _afford(m * n, d + e, x + y, len(all_names([a, b])))
+        _afford(m * n / min(m, n, _MERGING), d + e, x + y, len(all_names([a, b])))
     return a + b if name == "+" else a * b
 
 

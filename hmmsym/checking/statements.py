@@ -19,7 +19,10 @@ from hmmsym.runtime.wording import either
 STEP = "_step_"  # the name for what coefficient k is multiplied by, to the power k
 _LEFT = r"[^\W\d]\w*(?:\(\s*\w+\s*\))?"  # a name, or a function of one
 _BEFORE_DEFINITION = re.compile(rf"(?:[,;\n]|\bwhere\b|\band\b)[\s,;]*(?:where\s+)?(?={_LEFT}\s*=)")
-_COEFFICIENT = re.compile(r"\s*\S+\^\((\d+)\) [=≈] ([^≈]*)")
+_COEFFICIENT = re.compile(r"\s*\S+\^\((\d+)\)\s*[=≈]([^≈]*)")
+_SENTENCE = re.compile(
+    r"(?=[^\W\d]).*?[a-z]+[,:]? [a-z]+[,:]? [a-z]+", re.IGNORECASE
+)  # three words
 _WHOLE = re.compile(r"\A\s*\w+\s*[=≈]")  # as in H = …
 _NUMBER = re.compile(rf"(?<![\w.])({syntax.NUMBER})(?:\s*(?:±|\+/-)\s*({syntax.NUMBER}))?")
 
@@ -104,16 +107,38 @@ def binary_entropy(bits: bool) -> dict[str, Definition]:
     return {"h()": Definition(syntax.parse(f"-x*{log}(x) - (1 - x)*{log}(1 - x)"), "x")}
 
 
+def _printed_statements(text: str) -> list[str]:
+    """The coefficients and definitions of a printed series, each joined into one line.
+
+    Sentences are left out. Any other line continues the statement above it, so that no mathematics
+    is passed over.
+    """
+    statements: list[str] = []
+    for line in filter(None, (re.sub(r"^\s*where\b", "", x).strip() for x in text.splitlines())):
+        if _COEFFICIENT.match(line) or re.match(rf"{_LEFT}\s*=", line):
+            statements.append(line)
+        elif not _SENTENCE.match(line):
+            if not statements or re.search(r"\bO(_ray)?\(", line):
+                raise InputError(
+                    f"'{line}' is neither a coefficient nor a definition. To give a remainder, "
+                    "write the series as one expression"
+                )
+            statements[-1] += f" {line}"
+    return statements
+
+
 def _expression_and_definitions(text: str) -> list[str]:
     """The text of the expression, and then of each definition.
 
     Of a printed series, the sentences are left out, and so are decimals beside exact values.
     """
-    lines = text.splitlines()
-    printed = {int(found[1]): found[2] for found in map(_COEFFICIENT.match, lines) if found}
-    if printed:
-        series = " + ".join(f"({value})*{STEP}**{k}" for k, value in printed.items())
-        return [series, *(line for line in lines if re.match(rf"\s*{_LEFT} = ", line))]
+    if any(map(_COEFFICIENT.match, text.splitlines())):
+        lines = _printed_statements(text)
+        printed = [found for found in map(_COEFFICIENT.match, lines) if found]
+        if len({int(found[1]) for found in printed}) < len(printed):
+            raise InputError("a coefficient is given twice")
+        series = " + ".join(f"({found[2]})*{STEP}**{found[1]}" for found in printed)
+        text = "\n".join([series, *(line for line in lines if not _COEFFICIENT.match(line))])
     parts = _BEFORE_DEFINITION.split(_WHOLE.sub("", text))
     return [re.sub(r"\bwhere$", "", part.strip()).strip().rstrip(",;") for part in parts]
 

@@ -110,3 +110,28 @@ def test_infinite_sums_are_pinned_by_their_decimals():
     assert not hs.check(
         model, claim=printed.replace("^(1) = ", "^(1) = 1/99 + "), order=1, rounded=True
     )
+
+
+@pytest.mark.parametrize(
+    "claim, holds",
+    [
+        ("H^(0) = h(p)\n  + 17*p", False),
+        ("H^(0) = -p*log(p)\n  - (1 - p)*log(1 - p)", True),
+        ("H^(0) = h(p)\nwhere h(x) = -x*log(x)", False),
+        ("H^(0) = h(p)\nh(x)=x**2", False),
+        ("The first of the coefficients\nH^(0) = A\nwhere A = h(p)", True),
+    ],
+)
+def test_no_line_of_mathematics_is_passed_over(claim, holds):
+    assert bool(hs.check(example("bsc"), claim=claim, order=0)) is holds
+
+
+@pytest.mark.parametrize("more", ["+ O(epsilon)", "H^(0) = h(p)"])
+def test_lines_that_could_mean_two_things(more):
+    with pytest.raises(hs.InputError, match=r"one expression|twice"):
+        hs.check(example("bsc"), claim=f"H^(0) = h(p)\n{more}", order=0)
+
+
+def test_a_printed_series_in_two_parameters_is_within_the_limits():
+    p, q = example("bsc"), hs.binary_symmetric("q")
+    assert hs.check(p, q, claim=hs.kl_series(p, q, 4).text(), order=4)
