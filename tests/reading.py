@@ -22,7 +22,7 @@ def _defined(expression, definitions):
 
 def from_text(text):
     """The coefficients of a printed series."""
-    definitions = re.findall(r"^(\w+(?:\(x\))?) = (.*)$", text, re.MULTILINE)
+    definitions = re.findall(r"^(\w+(?:\(\w\))?) = (.*)$", text, re.MULTILINE)
     lines = dict(re.findall(r"^\S+\^\((\d+)\) [=≈] ([^≈\n]*)", text, re.MULTILINE))
     return [_defined(line, definitions) for line in lines.values()]
 

@@ -12,6 +12,7 @@ from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import Scalar
 from hmmsym.question.options import Json
+from hmmsym.question.subjects import Unit
 from hmmsym.results.base import Symbolic
 from hmmsym.results.rates import Estimate, Rate
 from hmmsym.results.truncated import Truncated, as_balls
@@ -43,8 +44,8 @@ class LogCoefficient(Symbolic):
     logarithm: Rate
     argument: Scalar
 
-    def _tree(self, written: Callable[[Rate], t.Tree]) -> t.Tree:
-        log = t.Call("log", exact.scalar(self.argument))
+    def _tree(self, written: Callable[[Rate], t.Tree], natural: str = "log") -> t.Tree:
+        log = t.Call(natural, exact.scalar(self.argument))
         return t.add([written(self.constant), t.multiply([written(self.logarithm), log])])
 
     def _sympy_(self) -> Expr:
@@ -70,6 +71,13 @@ def _with_error(number: Rate) -> t.Tree:
     return t.Negative(size) if number.digits.value < 0 else size
 
 
+def _alone(tree: t.Tree) -> t.Tree:
+    """A coefficient for a line of its own, where a number with its error needs no brackets."""
+    if isinstance(tree, t.Negative) and isinstance(tree.operand, t.Sum):
+        return t.Negative(*t.terms_of(tree.operand))
+    return tree
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class ShownDecimals(Truncated["Rate | LogCoefficient"]):
     """Decimal coefficients, as they are shown and saved."""
@@ -87,8 +95,11 @@ class ShownDecimals(Truncated["Rate | LogCoefficient"]):
     def _numbers(self) -> list[Rate]:
         return [part for term in self.terms for part in self._parts(term)]
 
-    def _trees(self, written: Callable[[Rate], t.Tree]) -> list[t.Tree]:
-        return [written(c) if isinstance(c, Rate) else c._tree(written) for c in self.terms]
+    def _trees(self, written: Callable[[Rate], t.Tree], natural: str = "log") -> list[t.Tree]:
+        """The coefficients as `written`, with `natural` as the name of the natural logarithm."""
+        return [
+            written(c) if isinstance(c, Rate) else c._tree(written, natural) for c in self.terms
+        ]
 
     @property
     def _holds_logarithm(self) -> bool:
@@ -115,7 +126,8 @@ class ShownDecimals(Truncated["Rate | LogCoefficient"]):
         """An estimate stands with its own error. Exact values that were rounded share one."""
         first, worst = self._numbers[0], self._worst_error(self._numbers)
         estimated = isinstance(first, Estimate)
-        trees = self._trees(_with_error if estimated else _signed)
+        natural = "ln" if self._subject.unit is Unit.BITS else "log"
+        trees = self._trees(_with_error if estimated else _signed, natural)
         remarks: list[Block] = [Remark(f"{first.kind}: {first.method}; errors up to {worst}")]
         if latex:
             trees = trees if estimated else [t.without_zeros(tree) for tree in trees]
@@ -125,7 +137,8 @@ class ShownDecimals(Truncated["Rate | LogCoefficient"]):
             return self._with_sentences(
                 latex, [Equation(self.question.symbol, self._sum(trees))], remarks
             )
-        return self._with_sentences(latex, list(map(Equation, self._symbols, trees)), remarks)
+        lines = list(map(Equation, self._symbols, map(_alone, trees)))
+        return self._with_sentences(latex, lines, remarks)
 
     def _fields(self) -> dict[str, Json]:
         return super()._fields() | {

@@ -69,7 +69,7 @@ class Page:
             values,
             arranger,
             self._parameters,
-            law_is=f"the stationary law of the source's hidden states{at}",
+            law_is=f"the stationary law of the source's hidden states (counted from 0){at}",
             round_long=rounding.has_long_decimal([*self.origin.values(), *entries], rescaled),
             latex=latex,
         )

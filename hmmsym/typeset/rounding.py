@@ -5,6 +5,7 @@ Such a value is exact only in fractions and logarithms of large primes, which te
 
 from collections.abc import Collection, Iterable
 from functools import partial
+from itertools import compress
 
 from flint import arb, fmpq, fmpz
 
@@ -17,6 +18,7 @@ from hmmsym.typeset import decimals, exact
 from hmmsym.typeset import tree as t
 
 _LONG = 500  # an integer from this size on is long. 0.1234 is 617/5000
+_MOST_DEGREE = 2  # of a polynomial in the parameters that is rounded
 _FLOAT_DENOMINATOR = 10**12  # a row of floats over its sum has one at least this large
 
 
@@ -40,10 +42,27 @@ def has_long_decimal(entries: Iterable[Scalar], rescaled: bool = False) -> bool:
     )
 
 
-def has_long_integer(value: LogLinear) -> bool:
-    """Whether the exact form of a value would show an integer of about three digits or more."""
+def is_better_rounded(value: LogLinear, variables: Collection[str]) -> bool:
+    """Whether a value would show an integer of about three digits, and can be rounded safely.
+
+    The terms of a long polynomial cancel, and so do those of a + b√5. Rounded, they could leave no
+    right digit. So only a low degree is allowed in the names other than the series' `variables`.
+    """
     scalars = [value.rational, *(part for term in value.logs for part in term)]
-    return any(size(scalar)[2] > _LONG.bit_length() for scalar in scalars)
+    is_long = any(size(scalar)[2] > _LONG.bit_length() for scalar in scalars)
+    return (
+        is_long
+        and not value.hidden
+        and all(_degree(scalar, variables) <= _MOST_DEGREE for scalar in scalars)
+    )
+
+
+def _degree(value: Scalar, variables: Collection[str]) -> int:
+    """The higher degree of a numerator and a denominator, in all names but the `variables`."""
+    if isinstance(value, fmpq):
+        return 0
+    counted = [name not in variables for name in value.names]
+    return max(sum(compress(powers, counted)) for powers in value.p.monoms() + value.q.monoms())
 
 
 def _decimal(value: fmpq, digits: int) -> t.Tree:

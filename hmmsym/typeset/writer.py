@@ -16,8 +16,7 @@ from hmmsym.typeset.document import Block, Definitions, Prose, Remark
 _MANY_COMPLEMENTS = 8  # times that 1 − x stands on a page, from which it is written with a bar
 _DIGITS, _DIGITS_IN_LATEX = 12, 7  # of a rounded number
 _ROOTS = "lambda", "mu", "nu"
-_X = t.Literal("x", "x")
-_ONE_LESS_X = t.Sum((fmpz(1), t.Negative(_X)))
+_DUMMIES = "xyzuvw"  # the first that is no parameter is the argument in a definition
 _ROUNDED = (
     "The models hold long decimals, so numbers are rounded. JSON and SymPy have them exactly."
 )
@@ -36,9 +35,9 @@ def _barred(tree: t.Tree) -> t.Tree:
     return t.substituted(tree, bar)
 
 
-def _entropy_line(bits: bool, complement: t.Tree) -> tuple[t.Tree, t.Tree]:
-    terms = (t.multiply([x, t.Call("log2" if bits else "log", x)]) for x in (_X, complement))
-    return t.Call(ENTROPY, _X), t.add(map(t.Negative, terms))
+def _entropy_line(bits: bool, x: t.Tree, complement: t.Tree) -> tuple[t.Tree, t.Tree]:
+    terms = (t.multiply([y, t.Call("log2" if bits else "log", y)]) for y in (x, complement))
+    return t.Call(ENTROPY, x), t.add(map(t.Negative, terms))
 
 
 def _named_constants(
@@ -76,14 +75,14 @@ def written(
     """A tree for each value, where None is infinity, and the blocks that define their names.
 
     No name is one of the `parameters`, and `law_is` says what the stationary law is. With
-    `round_long`, values that hold long integers are rounded. Only `latex` can show a bar
-    for 1 − x.
+    `round_long`, values that hold long integers are rounded if that is safe. Only `latex` can show
+    a bar for 1 − x.
     """
 
     def tree(value: LogLinear | None) -> t.Tree:
         if value is None:
             return t.INFINITY
-        if round_long and rounding.has_long_integer(value):
+        if round_long and rounding.is_better_rounded(value, arranger.variables):
             digits = _DIGITS_IN_LATEX if latex else _DIGITS
             return rounding.rounded(
                 value, arranger.signs, arranger.variables, arranger.bits, digits
@@ -106,11 +105,15 @@ def written(
     parts = [part for whole in (*trees, *(value for _, value in lines)) for part in t.parts(whole)]
     complements = list(filter(t.is_complement, parts))
     notation: list[tuple[t.Tree, t.Tree]] = []
+    letter = next((name for name in _DUMMIES if name not in parameters), "t")
+    x = t.Literal(letter, letter)
+    one_less: t.Tree = t.Sum((fmpz(1), t.Negative(x)))
     if latex and len(complements) >= _MANY_COMPLEMENTS and len(set(complements)) > 1:
         trees, lines = list(map(_barred, trees)), [(name, _barred(value)) for name, value in lines]
-        notation.append((t.Call("bar", _X), _ONE_LESS_X))
+        notation.append((t.Call("bar", x), one_less))
+        one_less = t.Call("bar", x)
     if any(isinstance(part, t.Call) and part.function == ENTROPY for part in parts):
-        notation.append(_entropy_line(arranger.bits, notation[0][0] if notation else _ONE_LESS_X))
+        notation.append(_entropy_line(arranger.bits, x, one_less))
     in_sentence, listed = (notation, lines) if latex else ([], lines + notation)
     roots = [_root_sentence(*pair) for pair in constants.items() if pair[0] != functions.PI]
     return trees, [*_where(in_sentence, law_is if law else "", listed), *roots, *remarks]

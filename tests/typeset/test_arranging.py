@@ -136,6 +136,20 @@ def test_long_decimals_print_as_decimals_and_are_saved_exactly():
         assert "H^(1) = " in hs.entropy_series(golden(exact), 1).text()
 
 
+def test_polynomials_whose_terms_cancel_are_not_rounded():
+    flips = [["1 - epsilon", "epsilon"], ["epsilon", "1 - epsilon"]]
+    series = hs.entropy_series(hs.HMM([["1 - p", "p"], [0.2718, 0.7282]], flips), 4)
+    assert "H^(0) ≈" in series.text() and "H^(4) = " in series.text()
+
+
+def test_a_definition_takes_a_letter_that_is_no_parameter():
+    assert "h(y) = " in hs.entropy_rate(hs.iid(["x", "1 - x"])).text()
+
+
+def test_decimals_in_bits_name_the_natural_logarithm():
+    assert "*ln(x)" in hs.entropy_series(hs.iid(["1 - x", "x"]), 1, digits=4, bits=True).text()
+
+
 def test_a_long_order_is_no_fraction():
     assert str(hs.renyi_rate(hs.iid([0.5, 0.5]), alpha=1 / 1.1)).startswith("H_0.909090... ")
     assert str(hs.renyi_rate(hs.iid([0.5, 0.5]), alpha="1/1.1")).startswith("H_10/11 ")
