@@ -125,7 +125,9 @@ def _term_series(term: Term, variable: str, order: int, wanted: arb, most_nodes:
     bits = 60 + 10 * order + int(1.5 * nats(wanted))
 
     def evaluate(cut: Cut) -> Array:
-        return _values(term, variable, Skeleton(leading, cut.advance), bits)
+        # Masses are rounded to a fixed place, and each node's error is amplified as its terms are.
+        spare = math.ceil(2 * cut.greatest_amplification())
+        return _values(term, variable, Skeleton(leading, cut.advance), bits + spare)
 
     runs: list[_CutValues] = []
     for cautious in (False, True):

@@ -115,3 +115,19 @@ def test_decimals_are_verified_against_certified_rates():
     assert not hs.verify(series)
     options = "--set", "p=1/5", "--around", "1/10", "--order", 3, "--digits", 20, "--verify"
     assert "verified by certified rates" in run("series", "@bsc", *options).stdout
+
+
+def renewals(a, b):
+    """Symbol 1 resets the filter, so the rate is a run's entropy over its mean length."""
+    resets = [[f"(1 - {c})*(1 - x)", f"(1 - {c})*x"] for c in (a, b)]
+    return hs.HMM.from_edges([[[a, 0], [0, b]], resets])
+
+
+@pytest.mark.parametrize(
+    "a, b, slope",
+    [("1/5", "3/4", 2.43987808), ("1/10", "2/3", 3.3617536), ("1/100", "1/5", 1.0804276)],
+)
+def test_terms_that_are_far_larger_than_their_probabilities(a, b, slope):
+    assert float(hs.entropy_series(renewals(a, b), 1, digits=6)[1]) == pytest.approx(
+        slope, abs=1e-6
+    )

@@ -127,6 +127,19 @@ class Cut:
             totals[:, cost] += loss, loss * min(distance, 1)
         return totals.cumsum(axis=1)
 
+    def greatest_amplification(self) -> float:
+        """The logarithm of the greatest factor by which a node's terms exceed its probability."""
+        found = [
+            (self._pair_numbers[node.pattern, x], cost, _logarithms(node))
+            for node, weights in self._weights.items()
+            for cost, x in (divmod(place, self._states) for place in weights.nonzero()[0].tolist())
+            if cost < self._order
+        ]
+        if not found:
+            return 0
+        pairs, costs, logarithms = map(np.array, zip(*found))
+        return float(self._amplification(pairs, costs, np.exp(logarithms)).max())
+
     def refine(self, tolerance: float, most_nodes: float) -> float:
         """Add nodes until no edge's loss is above the tolerance, and return the tolerance reached.
 

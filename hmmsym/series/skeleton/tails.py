@@ -132,7 +132,8 @@ def converges(source: Source, patterns: Patterns, amplification: Amplification) 
         now = _MARGIN * amplification(pairs, costs, beliefs)
         gains = np.log(moves.chances[taken] + _TINY) + now - before[parents]
         shares = np.exp(gains - gains.max()).cumsum()
-        kept = shares.searchsorted((np.arange(size) + rng.random()) * (shares[-1] / size))
+        # One draw for each word: with one for all, words that are alike would all move alike.
+        kept = shares.searchsorted((np.arange(size) + rng.random(size)) * (shares[-1] / size))
         pairs, costs, beliefs, before = pairs[kept], costs[kept], beliefs[kept], now[kept]
         means.append(before.mean())
         if means[-1] > _HUGE:
