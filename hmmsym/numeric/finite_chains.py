@@ -22,6 +22,7 @@ from hmmsym.algebra.rational import ZERO, Scalar, quick_key, size
 from hmmsym.numeric import costs
 
 _GUARD_BITS = 40  # of the working precision, which rounding may use up
+_BITS_LOST_PER_STATE = 2  # in an elimination in balls, where each step may treble their radii
 Corrector = Callable[
     [Array], Array
 ]  # from a drift to a change of h that nearly evens it, in doubles
@@ -141,6 +142,8 @@ class CostedChain:
             is_sharp = ball.rad() <= arb(2) ** (_GUARD_BITS - bits)
             if is_sharp or self.states > costs.MOST_DENSE_STATES:
                 return ball
+        with working_bits(bits + _BITS_LOST_PER_STATE * self.states):
             chances = balls.precise(self.chances)
             law = chains.stationary(self._matrix(chances))
-            return sum(law * self._totals(chances * surprises), arb(0))
+            mean = sum(law * self._totals(chances * surprises), arb(0))
+            return mean if mean.rad() < ball.rad() else ball

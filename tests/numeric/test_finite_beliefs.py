@@ -1,6 +1,8 @@
 """Markov chains, unifilar machines and other models with few beliefs, against linear algebra."""
 
+import math
 import random
+from fractions import Fraction
 from itertools import combinations
 
 import mpmath
@@ -130,3 +132,15 @@ def test_a_block_that_fills_in_is_solved_like_one_that_does_not():
     rows = [{j: fmpq(rng.randint(-9, 9), 7) for j in range(30)} for _ in range(30)]
     solution = sparse.solver(rows)([fmpq(i) for i in range(30)])
     assert [sum(row[j] * solution[j] for j in row) for row in rows] == list(range(30))
+
+
+def test_a_long_cycle_whose_moves_doubles_cannot_see():
+    size = 120
+    leaving = [Fraction(i + 1, size + 1) / 10 ** (15 * (i % 2)) for i in range(size)]
+    rows = [[0] * size for _ in leaving]
+    for i, a in enumerate(leaving):
+        rows[i][i], rows[i][(i + 1) % size] = 1 - a, a
+    stays = [(-a * math.log(a) - (1 - a) * math.log1p(-a)) / a for a in map(float, leaving)]
+    truth = sum(stays) / float(sum(1 / a for a in leaving))
+    found = hs.entropy_rate(hs.markov_chain(rows), digits=25)
+    assert float(found) == pytest.approx(truth, rel=1e-9, abs=0)
