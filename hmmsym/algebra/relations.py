@@ -171,7 +171,8 @@ def equal(a: LogLinear, b: LogLinear) -> bool | None:
         return False
     if found.is_finite():
         spelled: dict[Scalar, list[LogTerm]] = {x: [(x, ONE)] for x, _ in gap.logs}
-        spelled |= _dependent(list(spelled), reals.sample_point(whole), _is_one_in_size)
+        every_name = sum((x * x for x in spelled), whole)
+        spelled |= _dependent(list(spelled), reals.sample_point(every_name), _is_one_in_size)
         gap = _merged(gap, spelled)
     is_hopeful = len(gap.logs) <= _FEW or any(name.function == "log" for name in gap.hidden)
     return functions.vanishes(as_scalar(gap)) if is_hopeful else None

@@ -49,7 +49,8 @@ class Interval(NamedTuple):
 LINE = Interval(-math.inf, math.inf)
 _OF_POSITIVES = reals.ROOT, "log"
 _BOUNDS: dict[str, tuple[int, int | None]] = {  # between which functions lie
-    **dict.fromkeys([reals.ROOT, "exp", "cosh"], (0, None)),
+    **dict.fromkeys([reals.ROOT, "exp"], (0, None)),
+    "cosh": (1, None),
     **dict.fromkeys(["sin", "cos", "tanh", "erf"], (-1, 1)),
     "erfc": (0, 2),
 }

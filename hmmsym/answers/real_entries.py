@@ -14,7 +14,7 @@ from flint import arb, fmpq
 
 from hmmsym.algebra import analytic, functions, reals, taylor
 from hmmsym.algebra.precision import working_bits
-from hmmsym.algebra.rational import ONE, Scalar, names_of, parameter
+from hmmsym.algebra.rational import ONE, Scalar, names_of, parameter, split
 from hmmsym.model import perturbation, real_entries
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
@@ -81,6 +81,9 @@ def linearised(subject: Subject, at: Mapping[str, fmpq]) -> Subject:
                 tangents[name] += there * (parameter(x) - at[x])
     except ZeroDivisionError:
         raise HypothesisError("an entry has no derivative at these values") from None
+    denominators = (split(entry)[1] for entry in subject.p.values())
+    if any(functions.is_zero(functions.substitute(below, at)) for below in denominators):
+        raise HypothesisError("an entry divides by zero at these values")
     inside = subject.with_values(at).p
     if any(a and not b for a, b in zip(subject.p.values(), inside.values())):
         raise HypothesisError("a real entry vanishes at these values, at the edge of the family")

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from hmmsym.algebra import functions, reals, relations, syntax
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import ONE, Scalar, parameter
+from hmmsym.algebra.rational import ONE, Scalar, names_of, parameter
 from hmmsym.answers.path import answer
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.checking import statements, tolerance
@@ -128,7 +128,10 @@ class _Examination:
         tree, variable = self.statement.tree(), self.truth.point.variable
         given = variable, self.settings, self.truth.notation.signs, self.question.subject.unit
         if not self.statement.rounded:
-            has_logs = any(name.function == "log" for name in self.question.subject.hidden)
+            hidden = list(self.question.subject.hidden)
+            for name in hidden:  # as 2^x is exp(x·log 2)
+                hidden += reals.hidden(names_of(name.argument))
+            has_logs = any(name.function == "log" for name in hidden)
             return Claim(tree, *given, logs_in_weights=has_logs)
         for logarithm in logarithms_in(tree):
             Claim(logarithm, *given, lenient=True)
@@ -287,7 +290,9 @@ def check(
     )
     if examined.agreements:
         agreed = min(examined.agreements)
-        where = " at arbitrary values of its parameters" * (len(subject.parameters) > 1)
+        where = " at one value of its parameters, and may fail at others" * (
+            len(subject.parameters) > 1
+        )
         summary = f"The claim agrees to {agreed} digits {reach}{where}. It is not proved exact."
     if isinstance(truth, DecimalSeries):
         summary += " The series that it was held against is an estimate."

@@ -11,7 +11,7 @@ import numpy as np
 
 from hmmsym.algebra import analytic, fields, functions, reals, taylor
 from hmmsym.algebra.arrays import Array, each
-from hmmsym.algebra.rational import ZERO, Scalar, names_of, parameter
+from hmmsym.algebra.rational import ZERO, Scalar, names_of, parameter, split
 from hmmsym.model.matrices import EdgeEmitting
 from hmmsym.model.process import Process
 
@@ -82,7 +82,8 @@ def expanded(process: Process, variable: str, order: int, one_sided: bool) -> Pr
         return taylor.lowest(entry, variable)[0]
 
     def is_plain(entry: Scalar) -> bool:
-        return not analytic.functions_of(entry, variable) and power(entry) == powers[entry]
+        leads = (taylor.lowest(side, variable)[1] for side in split(entry))
+        return not analytic.functions_of(entry, variable) and not any(map(functions.is_zero, leads))
 
     entries = set(filter(None, process.values()))
     powers = {entry: power(analytic.truncated(entry, variable, 0, one_sided)) for entry in entries}

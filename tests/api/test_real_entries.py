@@ -290,3 +290,24 @@ def test_models_save_and_load_without_loss(tmp_path):
 def test_algebraic_entries_need_no_sympy():
     code = "print(hs.entropy_rate(hs.max_entropy(hs.rll(1, 3)))); assert 'sympy' not in sys.modules"
     subprocess.run([sys.executable, "-c", f"import sys, hmmsym as hs; {code}"], check=True)
+
+
+def test_a_quotient_whose_lowest_terms_both_vanish_by_an_identity():
+    entry = "(sin(t) + x + x^2)/(2*sin(t) + 3*x)"
+    model = hs.iid([entry, f"1 - {entry}"]).subs(t="acos(-1)")
+    assert hs.check(model, claim="h(1/3) + x*log(2)/3", order=1)
+    with pytest.raises(hs.HypothesisError, match="divides by zero"):
+        hs.fisher_information(model, {"x": 0})
+
+
+@pytest.mark.parametrize(
+    "noise, slope", [("1 - 2^(-epsilon)", "log(2)"), ("log(1 + epsilon)", "1")]
+)
+def test_claims_about_entries_that_hold_logarithms(noise, slope):
+    claim = f"h(p) + 2*(1 - 2*p)*log((1 - p)/p)*{slope}*epsilon"
+    assert hs.check(hs.binary_symmetric("p", noise), claim=claim, order=1)
+
+
+def test_an_entry_that_cosh_makes_negative():
+    with pytest.raises(hs.InputError):
+        hs.iid(["1 - cosh(t)", "cosh(t)"])
