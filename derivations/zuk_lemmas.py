@@ -30,8 +30,8 @@ def check(p, q, name):
         for row in sites:
             row[j - 1] = row[j - 1].subs({f"{name}_{j}": 0})
         assert (
-            hs.finite(*sites, 4).values[0]
-            == hs.finite(*(row[j - 1 :] for row in sites), 5 - j).values[0]
+            hs.finite(*sites, 4).conditional
+            == hs.finite(*(row[j - 1 :] for row in sites), 5 - j).conditional
         )
 
     for k in [(0, 1), (0, 2), (0, 1, 0), (0, 1, 1)]:  # Lemma 2
