@@ -122,7 +122,9 @@ class Claim:
         if call.name in ("O()", "O_ray()"):
             name = f"{_UNKNOWN}{len(self._unknowns)}"
             self._unknowns[name] = ZERO
-            return syntax.value(first, self._call) * parameter(name)
+            if not (size := syntax.value(first, self._call)):
+                raise InputError("O(0) says that there is no remainder, which no order can confirm")
+            return size * parameter(name)
         if call.name not in _BASES or len(rest) > (1 if call.name == "log()" else 0):
             try:
                 return syntax.called(call)

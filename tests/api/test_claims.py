@@ -135,3 +135,8 @@ def test_lines_that_could_mean_two_things(more):
 def test_a_printed_series_in_two_parameters_is_within_the_limits():
     p, q = example("bsc"), hs.binary_symmetric("q")
     assert hs.check(p, q, claim=hs.kl_series(p, q, 4).text(), order=4)
+
+
+def test_an_o_term_of_nothing_is_not_dropped():
+    with pytest.raises(hs.InputError, match="no remainder"):
+        hs.check(example("bsc"), claim="h(p) + O(0)", order=0)
