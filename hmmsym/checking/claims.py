@@ -151,7 +151,13 @@ class _Examination:
     def differ(self, a: LogLinear, b: LogLinear) -> bool:
         """Whether two values are proved to differ. If they only seem equal, that is recorded."""
         if (is_equal := relations.equal(a, b)) is None:
-            gap = reals.sampled(relations.as_scalar(a - b))
+            difference = relations.as_scalar(a - b)
+            if any(x.free and x.function == reals.ROOT for x in reals.hidden(names_of(difference))):
+                raise InputError(
+                    "the claim: it agrees at one value of its parameters, but a root in it may "
+                    "take another branch at others. Set the parameters, or simplify the root"
+                )
+            gap = reals.sampled(difference)
             if not gap.is_finite():
                 raise InputError("the claim: it is not real at any value that was tried")
             self.agreements.append(-1 - decimals.magnitude(decimals.rational(abs(gap).upper())))

@@ -311,3 +311,9 @@ def test_claims_about_entries_that_hold_logarithms(noise, slope):
 def test_an_entry_that_cosh_makes_negative():
     with pytest.raises(hs.InputError):
         hs.iid(["1 - cosh(t)", "cosh(t)"])
+
+
+def test_a_claim_that_is_true_on_one_branch_of_a_root_does_not_hold():
+    claim = "h(p) + 2*sqrt(1 - 4*p*(1 - p))*log((1 - p)/p)*epsilon"  # false past p = 1/2
+    with pytest.raises(hs.InputError, match="another branch"):
+        hs.check(hs.binary_symmetric(), claim=claim, order=1)
