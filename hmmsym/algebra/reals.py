@@ -53,6 +53,14 @@ def hidden(names: Iterable[str]) -> list[Hidden]:
     return [name for name in names if isinstance(name, Hidden)]
 
 
+def nested(names: Iterable[str]) -> list[Hidden]:
+    """The hidden parameters among these names and inside them, as log 2 is inside 2^x."""
+    found = hidden(names)
+    for name in found:
+        found += hidden(names_of(name.argument))
+    return found
+
+
 def free(names: Iterable[str]) -> tuple[str, ...]:
     """The user's own parameters among these names and inside them, sorted."""
     groups = (name.free if isinstance(name, Hidden) else (name,) for name in names)

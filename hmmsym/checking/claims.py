@@ -128,9 +128,7 @@ class _Examination:
         tree, variable = self.statement.tree(), self.truth.point.variable
         given = variable, self.settings, self.truth.notation.signs, self.question.subject.unit
         if not self.statement.rounded:
-            hidden = list(self.question.subject.hidden)
-            for name in hidden:  # as 2^x is exp(x·log 2)
-                hidden += reals.hidden(names_of(name.argument))
+            hidden = reals.nested(self.question.subject.hidden)
             has_logs = any(name.function == "log" for name in hidden)
             return Claim(tree, *given, logs_in_weights=has_logs)
         for logarithm in logarithms_in(tree):

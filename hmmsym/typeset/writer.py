@@ -6,7 +6,7 @@ from flint import fmpz
 
 from hmmsym.algebra import functions, reals
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import names_of, parameter
+from hmmsym.algebra.rational import parameter
 from hmmsym.typeset import decimals, exact, pieces, rounding
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.arranging import ENTROPY, Arranger
@@ -44,9 +44,7 @@ def _named_constants(
     values: Sequence[LogLinear | None], parameters: Collection[str]
 ) -> dict[reals.Hidden, str]:
     """Names for π and for the roots of polynomials that the values hold, also inside functions."""
-    found = [name for value in values if value for name in value.hidden]
-    for name in found:
-        found += reals.hidden(names_of(name.argument))
+    found = reals.nested(name for value in values if value for name in value.hidden)
     roots = dict.fromkeys(name for name in found if name.function == reals.ROOT_OF)
     numbered = (f"rho_{k + 1}" for k in range(len(roots) + len(parameters)))
     names = dict(zip(roots, (name for name in (*_ROOTS, *numbered) if name not in parameters)))
