@@ -47,7 +47,10 @@ def _by_rates(
     if not seen:
         return []
     shown = f"an error of {float(allowance[seen[-1]]):.0e} in coefficient {seen[-1]} would show"
-    return [Trial("certified rates", True, seen[-1], f"{span} shrinks as it must, and {shown}")]
+    found = f"{span} shrinks as it must"
+    if far == near:  # one value shows no trend
+        found = f"at {variable} = 1e-{far}{at}, the remainder is within the errors"
+    return [Trial("certified rates", True, seen[-1], f"{found}, and {shown}")]
 
 
 def _exact_by_rates(quantity: Quantity, variable: str, terms: list[LogLinear]) -> list[Trial]:
