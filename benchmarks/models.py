@@ -8,7 +8,7 @@ import numpy as np
 
 import hmmsym as hs
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = Path(__file__).parent.parent / "hmmsym" / "examples"
 HARDNESS = ("sticky", "rare bursts", "tiny entries", "large alphabet", "nearly periodic")
 
 

@@ -399,7 +399,7 @@ def main(words):
     verdicts = []
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        for name in ("hmmsym", "tests", "examples", "benchmarks"):
+        for name in ("hmmsym", "tests", "benchmarks"):
             shutil.copytree(ROOT / name, copy / name)
         shutil.copy(ROOT / "pyproject.toml", copy)
         for (source, tests), changes in BREAKAGES.items():

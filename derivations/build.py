@@ -37,7 +37,7 @@ differ from the published text. ``New'' means not found in the papers that we ci
 A claim is \emph{proved} if a proof is given, or if the library derives it in exact or ball
 arithmetic by a method that is proved in \texttt{docs/methods}. It is \emph{checked} if an
 independent computation agrees, as far as the text says, and otherwise \emph{conjectured}. Values
-are in nats. Models in \texttt{this type} are in the folder \texttt{examples}.
+are in nats. Models in \texttt{this type} are written out by \texttt{hmmsym examples}.
 \tableofcontents
 """
 

@@ -19,7 +19,7 @@ OPTIONS.output.mkdir(parents=True, exist_ok=True)
 
 
 def models(*names):
-    return [hs.load(HERE.parent / "examples" / f"{name}.toml") for name in names]
+    return [hs.example(name) for name in names]
 
 
 def same(a, b):

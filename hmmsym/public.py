@@ -6,6 +6,7 @@ from hmmsym.api.checks import check
 from hmmsym.api.conditional import birch_bounds, conditional_values
 from hmmsym.api.convergence import convergence, settling
 from hmmsym.api.distances import distances
+from hmmsym.api.examples import example
 from hmmsym.api.finite import (
     block_cross_entropy,
     block_entropy,
@@ -128,6 +129,7 @@ __all__ = [
     "erasure",
     "erasure_channel",
     "even_process",
+    "example",
     "finite",
     "fisher_information",
     "gilbert_elliott",

@@ -15,7 +15,7 @@ import hmmsym as hs
 from hmmsym.cli import main
 
 ROOT = Path(__file__).parent.parent
-EXAMPLES = ROOT / "examples"
+EXAMPLES = ROOT / "hmmsym" / "examples"
 eps = sp.Symbol("epsilon")
 
 

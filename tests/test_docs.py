@@ -4,7 +4,6 @@ import doctest
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import click
 import pytest
 from click.testing import CliRunner
-from helpers import EXAMPLES, ROOT
+from helpers import ROOT
 
 import hmmsym as hs
 from hmmsym.cli import main
@@ -57,8 +56,8 @@ def run_python(block, page, names):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(text(p))], ids=page_name)
 def test_examples(page, tmp_path, monkeypatch):
-    shutil.copytree(EXAMPLES, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    printed_by("hmmsym examples")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {}
     for kind, block in BLOCK.findall(text(page)):
@@ -94,11 +93,12 @@ def test_the_reference_names_every_command_and_option():
     assert [option.opts for option in options if named.isdisjoint(option.opts)] == []
 
 
-def test_the_readme_shows_the_formula_that_its_first_command_prints(monkeypatch):
+def test_the_readme_shows_the_formula_that_its_first_command_prints(monkeypatch, tmp_path):
     def bare(latex):
         return re.sub(r"\\(begin|end)\{align\*\}|\\\\|\\quad \{\}|[&\s]", "", latex)
 
-    monkeypatch.chdir(ROOT)
+    monkeypatch.chdir(tmp_path)
+    printed_by("hmmsym examples")
     shown = re.search(r"```math\n(.*)\n", text(README))[1]
-    command = re.search(r"\.venv/bin/(hmmsym .*)", text(README))[1]
+    command = re.search(r"\.venv/bin/(hmmsym series .*)", text(README))[1]
     assert bare(printed_by(command)) == bare(shown)

@@ -100,7 +100,7 @@ def conditional_values(
 
     Examples
     --------
-    >>> p, q = hs.load("examples/p.toml"), hs.load("examples/q.toml")
+    >>> p, q = hs.example("p"), hs.example("q")
     >>> [round(value, 6) for value in hs.conditional_values(p, q, 3)]
     [0.035716, 0.036529, 0.03558]
     """
@@ -131,7 +131,7 @@ def birch_bounds(
 
     Examples
     --------
-    >>> [round(bound, 6) for bound in hs.birch_bounds(hs.load("examples/p.toml"), 4)]
+    >>> [round(bound, 6) for bound in hs.birch_bounds(hs.example("p"), 4)]
     [0.66152, 0.661527]
     """
     subject, goal = Subject.of([p], bits=bits), Goal.of(digits)

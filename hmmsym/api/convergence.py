@@ -91,7 +91,7 @@ def settling(
 
     Examples
     --------
-    >>> p, q = hs.load("examples/p-snr.toml"), hs.load("examples/q-snr.toml")
+    >>> p, q = hs.example("p-snr"), hs.example("q-snr")
     >>> hs.settling(p, q, order=3).settles_at
     [2, 3, 4, 5]
     """

@@ -64,7 +64,7 @@ def distances(
 
     Examples
     --------
-    >>> models = {"p": hs.load("examples/p.toml"), "q": hs.load("examples/q.toml")}
+    >>> models = {"p": hs.example("p"), "q": hs.example("q")}
     >>> hs.distances(models, digits=6)["p", "q"]
     0.035328
     """

@@ -72,7 +72,7 @@ def finite(p: Sites, q: Sites | Second = None, n: int = 1, *, bits: bool = False
 
     Examples
     --------
-    >>> hs.finite(hs.load("examples/golden-mean.toml"), n=2).conditional
+    >>> hs.finite(hs.example("golden-mean"), n=2).conditional
     2*log(2)/3
     """
     require_no_number(q, "n")
@@ -150,7 +150,7 @@ def conditional_entropy(p: Sites, n: int, *, bits: bool = False) -> Expr:
 
     Examples
     --------
-    >>> hs.conditional_entropy(hs.load("examples/golden-mean.toml"), 2, bits=True)
+    >>> hs.conditional_entropy(hs.example("golden-mean"), 2, bits=True)
     2/3
     """
     return _finite([p], n, ENTROPY, bits).conditional

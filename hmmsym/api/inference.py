@@ -55,7 +55,7 @@ def renyi_rate(
 
     Examples
     --------
-    >>> p, q = hs.load("examples/p.toml"), hs.load("examples/q.toml")
+    >>> p, q = hs.example("p"), hs.example("q")
     >>> round(hs.renyi_rate(p, q, alpha=2, digits=12), 11)
     0.07965115414
     """
@@ -119,7 +119,7 @@ def log_likelihood_variance(
 
     Examples
     --------
-    >>> round(hs.log_likelihood_variance(hs.load("examples/golden-mean.toml"), bits=True), 9)
+    >>> round(hs.log_likelihood_variance(hs.example("golden-mean"), bits=True), 9)
     0.074074074
     """
     return number(subject_of(p, q, "digits", CROSS_ENTROPY, bits=bits), Variance, digits=digits)
@@ -149,7 +149,7 @@ def log_ratio_variance(
 
     Examples
     --------
-    >>> p, q = hs.load("examples/p.toml"), hs.load("examples/q.toml")
+    >>> p, q = hs.example("p"), hs.example("q")
     >>> round(hs.log_ratio_variance(p, q), 10)
     0.0815393661
     """

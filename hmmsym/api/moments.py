@@ -78,7 +78,7 @@ def moment_growth(p: ModelLike, q: ModelLike, power: NumberLike, digits: int | N
 
     Examples
     --------
-    >>> p, q = hs.load("examples/p.toml"), hs.load("examples/q.toml")
+    >>> p, q = hs.example("p"), hs.example("q")
     >>> round(hs.moment_growth(p, q, "1/2"), 10)
     0.7062909243
     """
@@ -137,7 +137,7 @@ def moment_asymptotics(p: ModelLike, q: ModelLike, k: int) -> tuple[Rate, Rate]:
 
     Examples
     --------
-    >>> p, q = hs.load("examples/p.toml"), hs.load("examples/q.toml")
+    >>> p, q = hs.example("p"), hs.example("q")
     >>> [round(value, 6) for value in hs.moment_asymptotics(p, q, 2)]
     [0.243476, 0.251334]
     """

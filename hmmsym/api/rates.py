@@ -59,7 +59,7 @@ def kl_rate(
 
     Examples
     --------
-    >>> p, q = hs.load("examples/p.toml"), hs.load("examples/q.toml")
+    >>> p, q = hs.example("p"), hs.example("q")
     >>> f"{hs.kl_rate(p, q, digits=25):.22f}"
     '0.0353283456827372583223'
     """
@@ -94,7 +94,7 @@ def entropy_rate(
 
     Examples
     --------
-    >>> hs.entropy_rate(hs.load("examples/golden-mean.toml"), bits=True).expr
+    >>> hs.entropy_rate(hs.example("golden-mean"), bits=True).expr
     2/3
     """
     subject = Subject.of([p], bits=bits)
@@ -128,7 +128,7 @@ def cross_entropy_rate(
 
     Examples
     --------
-    >>> hs.cross_entropy_rate(hs.load("examples/p.toml"), hs.iid([0.5, 0.5])).expr
+    >>> hs.cross_entropy_rate(hs.example("p"), hs.iid([0.5, 0.5])).expr
     log(2)
     """
     subject = Subject.of([p, q], CROSS_ENTROPY, bits=bits)
@@ -245,7 +245,7 @@ def juang_rabiner(
 
     Examples
     --------
-    >>> p, q = hs.load("examples/p.toml"), hs.load("examples/q.toml")
+    >>> p, q = hs.example("p"), hs.example("q")
     >>> 0.03 < hs.juang_rabiner(p, q, length=1000) < 0.04
     True
     """

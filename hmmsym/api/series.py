@@ -80,7 +80,7 @@ def kl_series(
 
     Examples
     --------
-    >>> p, q = hs.load("examples/p-snr.toml"), hs.load("examples/q-snr.toml")
+    >>> p, q = hs.example("p-snr"), hs.example("q-snr")
     >>> hs.kl_series(p, q, order=20)[3]
     -419272274723/27227340000
     """

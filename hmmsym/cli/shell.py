@@ -49,7 +49,7 @@ def _require_writable(output: Path, inputs: Inputs) -> None:
 
 
 @contextmanager
-def _running(no_limits: bool, inputs: Inputs, output: Path | None) -> Iterator[None]:
+def running(no_limits: bool = False) -> Iterator[None]:
     """Notes and progress go to standard error. Our errors exit with 2, and Ctrl-C with 130."""
     try:
         with (
@@ -62,8 +62,6 @@ def _running(no_limits: bool, inputs: Inputs, output: Path | None) -> Iterator[N
             warnings.showwarning = lambda message, *_, **__: click.echo(
                 f"note: {message}", err=True
             )
-            if output:
-                _require_writable(output, inputs)
             yield
     except HmmsymError as error:
         _stop(f"error: {error}", 2)
@@ -125,9 +123,11 @@ def reporting(*more_formats: str) -> Command:
             errors: bool = False,
             **own: Any,
         ) -> None:
-            with _running(no_limits, inputs, output):
+            with running(no_limits):
                 from hmmsym.output.delivery import Layout, deliver
 
+                if output:
+                    _require_writable(output, inputs)
                 form = form or _implied_format(output, standalone, formats)
                 layout = Layout(
                     form, width, assignments(rename, "--rename"), label, standalone, errors
@@ -158,10 +158,11 @@ def drawing(command: Command) -> Command:
     @_limits_option
     @functools.wraps(command)
     def run(inputs: Inputs, output: Path, no_limits: bool, **own: Any) -> None:
-        with _running(no_limits, inputs, output):
+        with running(no_limits):
             from hmmsym.formats.extras import optional
             from hmmsym.output.delivery import deliver_figure
 
+            _require_writable(output, inputs)
             if output.suffix.lower() not in _FIGURES:
                 raise InputError(f"{output}: a figure's name must end in .pdf, .svg or .png")
             optional("matplotlib", "plot").use("agg")

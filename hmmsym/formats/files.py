@@ -125,8 +125,12 @@ def load(
 
     Examples
     --------
-    >>> hs.load("examples/golden.toml")
-    <HMM examples/golden.toml: 2 states, 2 symbols, state-emitting, in q>
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "golden.toml")
+    ...     _ = path.write_text('transition = [["1 - q", "q"], [1, 0]]')
+    ...     hs.load(path)
+    <HMM ...golden.toml: 2 states, 2 symbols, state-emitting, in q>
     """
     return keys.from_table(read(Path(path), variables), str(path), rescale=rescale, pad=pad)
 

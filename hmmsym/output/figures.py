@@ -215,7 +215,7 @@ def plot_convergence(
 
     Examples
     --------
-    >>> hs.plot_convergence(hs.load("examples/p.toml"), n=5).get_ylabel()
+    >>> hs.plot_convergence(hs.example("p"), n=5).get_ylabel()
     '$H_N$ (nats)'
     """
     return convergence_figure(subject_of(p, q, "n", bits=bits), n, ax)

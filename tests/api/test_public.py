@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import pytest
 import sympy as sp
-from helpers import ROOT, example
+from helpers import example
 
 import hmmsym as hs
 from hmmsym import testing
@@ -19,8 +19,8 @@ DOCUMENTED = [name for name, thing in PUBLIC.items() if thing.__module__.startsw
 
 
 @pytest.mark.parametrize("name", DOCUMENTED)
-def test_each_docstring_has_examples_that_run(name, monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_each_docstring_has_examples_that_run(name, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     for test in doctest.DocTestFinder().find(PUBLIC[name], name, extraglobs={"hs": hs}):
         runner.run(test)
