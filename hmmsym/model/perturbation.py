@@ -2,20 +2,21 @@
 
 Write c_n for the mean of −log Q(Y_1..Y_n), with P stationary and Q started uniformly on its s
 states. Then c_n − log s ≤ n·C(P, Q) ≤ c_n + K for every n, and c_n is a finite sum whose terms
-move by known factors. docs/methods/real-entries.md has the proof. All works in balls.
+move by known factors. A scorer that never forgets is first split into `strands`, which do.
+docs/methods/real-entries.md has the proof. All works in balls.
 """
 
 import math
 import random
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb
 
 from hmmsym.algebra import reals
+from hmmsym.model import strands
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Term
-
-_LONGEST_WORD = 200  # that is tried for making a scorer forget
 
 
 def drift(true: Process, near: Process) -> arb:
@@ -54,7 +55,7 @@ def _forgetting_length(p: Process, q: Process, members: list[int]) -> int | None
     while not near[members].all():
         near, approach = near | (p.moves @ near), approach + 1
     support = np.eye(q.states, dtype=bool)[q.reachable]
-    for length in range(1, _LONGEST_WORD + 1):
+    for length in range(1, strands.LONGEST_WORD + 1):
         symbol, state = rng.choice(np.argwhere(possible[:, state]).tolist())
         support = support @ allowed[symbol]
         if (support == np.outer(support.any(axis=1), support.any(axis=0))).all():
@@ -62,26 +63,41 @@ def _forgetting_length(p: Process, q: Process, members: list[int]) -> int | None
     return None
 
 
-def head_start(true: Term, near: Term) -> arb | None:
-    """The K that serves both terms, or None if no word was found that makes the scorer forget.
-
-    It bounds how much more a block costs after its past than from the uniform start.
-    """
+def _head_start(true: Term, near: Term, length: int) -> arb:
+    """The K that serves both terms, if the scorer can always be made to forget within a length."""
     _, p, q = near
     scoring, emitting = _cost(q, drift(true.scorer, q)), _cost(p, drift(true.source, p))
-    bound = arb(0)
-    for members in [] if true.is_entropy else p.closed_classes:
-        if (length := _forgetting_length(p, q, members)) is None:
-            return None
-        bound = bound.max(2 * scoring * length * (length * emitting).exp())
-    return bound
+    return 2 * scoring * length * (length * emitting).exp()
 
 
-def block_change(true: Term, near: Term, n: arb) -> arb:
-    """A bound on the difference between the two terms' c_n/n."""
+class Split(NamedTuple):
+    """What the bound needs of the parts of a scorer that forget, which may be all of it."""
+
+    head_start: arb  # K: how much more a block may cost after its past than from a uniform start
+    states: int  # of the chain that drives a part
+    shares: arb  # how far the rate may move with the chances of which part prevails
+
+
+def split(true: Term, near: Term) -> Split | None:
+    """The constants that serve both terms, or None if the scorer was not seen to forget."""
+    _, p, q = near
+    lengths = [_forgetting_length(p, q, c) for c in ([] if true.is_entropy else p.closed_classes)]
+    if None not in lengths:
+        longest = max(filter(None, lengths), default=0)
+        return Split(_head_start(true, near, longest), p.states, arb(0))
+    if (found := strands.forgetting(p, q)) is None:
+        return None
+    nodes = p.states * 2**q.states
+    factor = ((4 * nodes + 1) * drift(true.source, p)).expm1()
+    shares = factor * _cost(q, drift(true.scorer, q))
+    return Split(_head_start(true, near, found.length), found.size, shares)
+
+
+def block_change(true: Term, near: Term, n: arb, states: int) -> arb:
+    """A bound on the difference between the two terms' c_n/n, under a chain of so many states."""
     _, p, q = near
     of_scorer = drift(true.scorer, q)
-    factor = ((n + 4 * p.states + 1) * drift(true.source, p)).expm1()
+    factor = ((n + 4 * states + 1) * drift(true.source, p)).expm1()
     return of_scorer + factor * (_cost(q, of_scorer) + arb(q.states).log())
 
 
@@ -89,9 +105,9 @@ def cross_entropy_error(true: Term, near: Term) -> arb | None:
     """A bound on the difference of two finite cross-entropy rates, or None if none is proved."""
     if (eta := drift(true.source, near.source)).is_zero():
         return drift(true.scorer, near.scorer)
-    if (extra := head_start(true, near)) is None:
+    if (parts := split(true, near)) is None:
         return None
-    width = extra + arb(near.scorer.states).log()
+    width = parts.head_start + arb(near.scorer.states).log()
     slope = eta * (_cost(near.scorer, eta) + 1)  # any n is right, and this is about the best
     n = ((width + 1) / slope).sqrt().upper().ceil()
-    return width / n + block_change(true, near, n)
+    return width / n + block_change(true, near, n, parts.states) + parts.shares
