@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from flint import fmpq
@@ -27,6 +27,18 @@ class NotAnalyticError(HypothesisError):
 def functions_of(value: Scalar, variable: str) -> list[Hidden]:
     """The hidden parameters of a value that depend on the variable."""
     return [name for name in reals.hidden(names_of(value)) if variable in name.free]
+
+
+def has_corner(names: Iterable[str], variable: str) -> bool:
+    """Whether a root among these names is another analytic function on each side of 0, or none.
+
+    √(x²) and √(x⁶) are so, but not √(x⁴) or √(1 + x).
+    """
+    roots = (x for x in reals.nested(names) if x.function == ROOT and variable in x.free)
+    return any(
+        taylor.lowest(truncated(x.argument, variable, 0), variable)[0] % (2 * x.number)
+        for x in roots
+    )
 
 
 def derivative(value: Scalar, variable: str) -> Scalar:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz
@@ -18,6 +19,8 @@ from hmmsym.runtime import limits
 from hmmsym.runtime.errors import InputError
 
 _FEW = 4  # the greatest k for which exp(k·x) is held as a power of exp(x)
+_MOST_POWER = 200  # of a common exponential or root, in a proof that a value is 0
+_SIMPLE_BITS = 6  # of the numerator and denominator of an exponent that is set, if it gives a power
 _SMALL = 1000  # the greatest size and denominator of a fraction that a value is taken for
 _MOST_TERMS = 100  # of a value that SymPy is asked to prove 0
 PI = Hidden("acos", -ONE)
@@ -130,14 +133,82 @@ def applied(name: Hidden, argument: Scalar) -> Scalar:
     return root(argument, name.number) if name.function == ROOT else call(name.function, argument)
 
 
+def _as_power(name: Hidden, settings: Mapping[str, Scalar]) -> Scalar:
+    """An exponential with each factor b^e as a power or root of b, if `settings` make e simple.
+
+    Such a power is real where its logarithm is not, as at b = 0. The parameters are not yet set.
+    """
+    product, rest = ONE, name.argument
+    for log in (x for x in reals.hidden(names_of(rest)) if x.function == "log"):
+        top, bottom = taylor.sides(rest, log)
+        if len(top) != 2 or len(bottom) != 1:
+            continue
+        exponent = substitute(weight := top[1] / bottom[0], settings)
+        if isinstance(exponent, fmpq) and exponent.height_bits() <= _SIMPLE_BITS:
+            base = log.argument if exponent.q == 1 else root(log.argument, int(exponent.q))
+            product *= base ** int(exponent.p)
+            rest -= weight * parameter(log)
+        elif reals.sign(exponent) == 1 and is_zero(substitute(log.argument, settings)):
+            return fmpq(0)
+    return parameter(name) if rest == name.argument else product * call("exp", rest)
+
+
 def substitute(value: Scalar, settings: Mapping[str, Scalar]) -> Scalar:
     """Replace parameters, inside functions too. Raises ZeroDivisionError at an evident pole."""
+
+    def moved(x: Scalar) -> list[Hidden]:
+        return [n for n in reals.hidden(names_of(x)) if not settings.keys().isdisjoint(n.free)]
+
+    powers: dict[str, Scalar] = {
+        name: _as_power(name, settings) for name in moved(value) if name.function == "exp"
+    }
+    value = rational.substitute(value, {n: x for n, x in powers.items() if x != parameter(n)})
     inside: dict[str, Scalar] = {
-        name: applied(name, substitute(name.argument, settings))
-        for name in reals.hidden(names_of(value))
-        if not settings.keys().isdisjoint(name.free)
+        name: applied(name, substitute(name.argument, settings)) for name in moved(value)
     }
     return rational.substitute(value, {**inside, **settings} if inside else settings)
+
+
+def _multiples(name: Hidden) -> dict[tuple[str, Scalar], fmpq]:
+    """An exponential or a root as a product of rational powers of b or of exp(m), for monomials m.
+
+    The keys are (ROOT, b) and ("exp", m). A monomial stands over the argument's denominator.
+    """
+    if name.function == ROOT and name.free:
+        return {(ROOT, name.argument): fmpq(1, name.number)}
+    if name.function != "exp":
+        return {}
+    if isinstance(x := name.argument, fmpq):
+        return {("exp", ONE): x}
+    content, bottom = x.q.primitive()
+    ring = rational.context(len(x.names))
+    return {
+        ("exp", rational.quotient(ring.from_dict({e: 1}), bottom, x.names)): fmpq(c, content)
+        for e, c in x.p.terms()
+    }
+
+
+def commensurate(names: Iterable[str]) -> dict[str, Scalar]:
+    """Related exponentials and roots as powers of common ones: exp(2t) and exp(5t) of exp(t)."""
+    multiples = {name: _multiples(name) for name in reals.hidden(names)}
+    shared: dict[tuple[str, Scalar], list[fmpq]] = defaultdict(list)
+    for own in multiples.values():
+        for key, multiple in own.items():
+            shared[key].append(multiple)
+    units = {key: reduce(fmpq.gcd, found, fmpq(0)) for key, found in shared.items()}
+
+    def common(function: str, x: Scalar) -> Scalar:
+        unit = units[function, x]
+        return parameter(
+            Hidden(ROOT, x, int(unit.q)) if function == ROOT else Hidden("exp", x * unit)
+        )
+
+    return {
+        name: math.prod((common(*k) ** int(c / units[k]) for k, c in own.items()), start=ONE)
+        for name, own in multiples.items()
+        if any(len(shared[key]) > 1 for key in own)
+        and all(abs(c / units[key]) <= _MOST_POWER for key, c in own.items())
+    }
 
 
 def _in_sympy(value: Scalar) -> Any:
@@ -167,7 +238,7 @@ def vanishes(value: Scalar) -> bool | None:
 
     A ball that misses 0 proves the second. The first is proved in a number field, or by SymPy.
     """
-    top, _ = split(fields.normal(value))
+    top, _ = split(fields.normal(rational.substitute(value, commensurate(names_of(value)))))
     if not top or not reals.hidden(names_of(top)):
         return not top
     if not reals.sampled(top).contains(0):

@@ -12,21 +12,32 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
+from flint import arb, fmpq, fmpq_mat, fmpz, fmpz_mat
 
-from hmmsym.algebra import fields, functions, reals
+from hmmsym.algebra import branches, fields, functions, reals
 from hmmsym.algebra.fields import NumberField
 from hmmsym.algebra.functions import simplified
 from hmmsym.algebra.logs import LogLinear, LogTerm
 from hmmsym.algebra.precision import working_bits
-from hmmsym.algebra.rational import ONE, ZERO, Scalar, all_names, factors, names_of, parameter
+from hmmsym.algebra.rational import (
+    ONE,
+    ZERO,
+    Scalar,
+    all_names,
+    factors,
+    names_of,
+    parameter,
+    substitute,
+)
 from hmmsym.algebra.reals import ROOT, Hidden
+from hmmsym.algebra.signs import Signs
 from hmmsym.runtime.errors import HypothesisError
 
 _MOST_LOGARITHMS = 120  # among which relations are sought
 _FEW = 2  # unrelated logarithms, past which SymPy is slow to prove nothing
 _MOST_EXPONENT = 1000  # in a relation
 _PRIMES = [n for n in range(100) if fmpz(n).is_prime()]
+_ANYWHERE = Signs()
 
 Powers = list[tuple[Scalar, int]]
 
@@ -160,26 +171,73 @@ def _is_one_in_size(powers: Powers) -> bool | None:
     return functions.vanishes(product - 1) or functions.vanishes(product + 1)
 
 
-def equal(a: LogLinear, b: LogLinear) -> bool | None:
-    """Whether two values are proved equal or proved to differ. None if they only seem equal."""
-    if not a.hidden and not b.hidden:
-        return a == b
-    (gap,) = restored([a - b])
-    if not gap.hidden:
-        return not gap
-    if not (found := reals.sampled(whole := as_scalar(gap))).contains(0):
-        return False
-    if found.is_finite():
+def _replaced(value: LogLinear, settings: Mapping[str, Scalar]) -> LogLinear:
+    """The value with hidden parameters replaced by what they equal."""
+    if not settings:
+        return value
+    terms = [(substitute(x, settings), substitute(weight, settings)) for x, weight in value.logs]
+    return LogLinear.of(substitute(value.rational, settings), terms)
+
+
+def _gap(a: LogLinear, b: LogLinear, signs: Signs) -> LogLinear:
+    """The difference a − b where `signs` hold, with every relation applied that is cheap to see."""
+    gap = a - b
+    gap = _replaced(gap, branches.resolved(gap.hidden, signs))
+    return restored([_replaced(gap, functions.commensurate(gap.hidden))])[0]
+
+
+def _samples(gap: LogLinear, signs: Signs) -> Iterator[arb]:
+    """The finite values of a difference, at points where one that is not 0 refutes an equality.
+
+    An analytic function that vanishes where `signs` hold vanishes everywhere. One with branches
+    need not, so it is taken only there.
+    """
+    logs = (weight / 2 * parameter(Hidden("log", x * x)) for x, weight in gap.logs)
+    whole = sum(logs, gap.rational)
+    if not branches.has_branches(gap.hidden):
+        yield from filter(arb.is_finite, [reals.sampled(whole)])
+    for point in branches.points(names_of(whole), signs.facts) if gap.names else []:
+        yield from filter(arb.is_finite, [reals.sharp_ball(whole, 8, point)])
+
+
+def _is_proved_zero(gap: LogLinear) -> bool:
+    """Whether a difference that seems to be 0 is proved so, by relations among its logarithms."""
+    if reals.sampled(whole := as_scalar(gap)).is_finite():
         spelled: dict[Scalar, list[LogTerm]] = {x: [(x, ONE)] for x, _ in gap.logs}
         every_name = sum((x * x for x in spelled), whole)
         spelled |= _dependent(list(spelled), reals.sample_point(every_name), _is_one_in_size)
         gap = _merged(gap, spelled)
     is_hopeful = len(gap.logs) <= _FEW or any(name.function == "log" for name in gap.hidden)
-    return functions.vanishes(as_scalar(gap)) if is_hopeful else None
+    return is_hopeful and bool(functions.vanishes(as_scalar(gap)))
 
 
-def decided_equal(a: LogLinear, b: LogLinear) -> bool:
-    """Whether two values are equal. Raises HypothesisError if they only seem so."""
-    if (verdict := equal(a, b)) is None:
+def equal(a: LogLinear, b: LogLinear, signs: Signs = _ANYWHERE) -> bool | None:
+    """Whether two values are proved equal wherever `signs` hold, or to differ somewhere there.
+
+    None means that they only seem equal.
+    """
+    if not a.hidden and not b.hidden:
+        return a == b
+    if not (gap := _gap(a, b, signs)).hidden:
+        return not gap
+    agreements = (ball.contains(0) for ball in _samples(gap, signs))
+    if not next(agreements, True):
+        return False
+    return _is_proved_zero(gap) or (None if all(agreements) else False)
+
+
+def seeming_gap(a: LogLinear, b: LogLinear, signs: Signs) -> arb | None:
+    """How far apart two values that only seem equal may be, at the points that were tried.
+
+    None means that those points show nothing of others, as where a root may change its branch.
+    """
+    gap = _gap(a, b, signs)
+    sizes = [] if branches.has_branches(gap.hidden) else _samples(gap, signs)
+    return max((abs(ball).upper() for ball in sizes), default=None)
+
+
+def decided_equal(a: LogLinear, b: LogLinear, signs: Signs = _ANYWHERE) -> bool:
+    """Whether two values are equal where `signs` hold. Raises HypothesisError if they seem so."""
+    if (verdict := equal(a, b, signs)) is None:
         raise HypothesisError("two values agree to many digits, and were not proved equal")
     return verdict

@@ -23,7 +23,7 @@ from typing import NamedTuple, cast
 
 from flint import acb, arb, fmpq, fmpz_mpoly, fmpz_poly
 
-from hmmsym.algebra import logs, reals
+from hmmsym.algebra import functions, logs, reals
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import (
     RationalFunction,
@@ -32,6 +32,7 @@ from hmmsym.algebra.rational import (
     context,
     names_of,
     parameter,
+    substitute,
 )
 
 MOST_DEGREE = 200  # of a polynomial whose roots are sought
@@ -93,11 +94,11 @@ class Signs:
         varying = (value for value in nonnegative if isinstance(value, RationalFunction))
         facts = dict.fromkeys(varying)
         inside = (n.argument for n in reals.hidden(all_names(facts)) if n.function in _OF_POSITIVES)
-        self._facts = (*facts, *(x for x in inside if names_of(x) and x not in facts))
+        self.facts = (*facts, *(x for x in inside if names_of(x) and x not in facts))
 
     @cached_property
     def _region(self) -> _Region:
-        return _Region([SignedProduct.of(fact) for fact in self._facts])
+        return _Region([SignedProduct.of(fact) for fact in self.facts])
 
     @property
     def is_empty(self) -> bool:
@@ -108,16 +109,26 @@ class Signs:
         """The sign of a value in the region: 1 if never negative, −1 if never positive, or None."""
         if not value or self.is_empty:
             return None
-        return self._region.sign(SignedProduct.of(value))
+        return self._region.sign(SignedProduct.of(value)) or self._in_common_names(value)
+
+    def _in_common_names(self, value: Scalar) -> int | None:
+        """The sign of a value that holds exp(5t) where the facts hold exp(t), or the like."""
+        known = all_names(self.facts) if reals.hidden(names_of(value)) else names_of(value)
+        if set(names_of(value)) <= set(known):
+            return None
+        if not (common := functions.commensurate({*known, *names_of(value)})):
+            return None
+        region = Signs(substitute(fact, common) for fact in self.facts)._region
+        return None if region.is_empty else region.sign(SignedProduct.of(substitute(value, common)))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Signs) and set(self._facts) == set(other._facts)
+        return isinstance(other, Signs) and set(self.facts) == set(other.facts)
 
     def __hash__(self) -> int:
-        return hash(frozenset(self._facts))
+        return hash(frozenset(self.facts))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Signs, (self._facts,)
+        return Signs, (self.facts,)
 
 
 class _Region:

@@ -192,7 +192,7 @@ def combined(parts: Sequence[Summand]) -> CombinedSeries:
     remark = Prose("This is a limit, and the rates at the point itself may differ from it.")
     return CombinedSeries(
         shortest.question,
-        shortest.point,
+        replace(shortest.point, has_corner=any(part.series.point.has_corner for part in parts)),
         remark if any(part.series._remark for part in parts) else None,
         Tail.PLAIN if is_plain else Tail.LOGARITHMIC,
         parts,

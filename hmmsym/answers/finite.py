@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from hmmsym.algebra import relations
 from hmmsym.algebra.rational import ZERO
+from hmmsym.algebra.signs import Signs
 from hmmsym.answers import real_entries
 from hmmsym.model.quantity import Quantity
 from hmmsym.question.forms import AsSettling, AtLength
@@ -28,6 +29,7 @@ def _at_each_site(subject: Subject, form: AtLength) -> list[Quantity]:
 
 
 def values(question: Question[AtLength]) -> Finite:
+    real_entries.require_one_formula(question.subject)
     sites = _at_each_site(question.subject, question.form)
     found = question.statistic.finite(sites)
     if found.conditional is not None and found.block is not None:
@@ -36,11 +38,11 @@ def values(question: Question[AtLength]) -> Finite:
     return Finite(question, found)
 
 
-def _restored(column: Column) -> Column:
+def _restored(column: Column, signs: Signs) -> Column:
     """A column at the true values of real entries, where it may settle sooner than in general."""
     values = relations.restored(column.values)
     first = len(values)
-    while first > 1 and relations.decided_equal(values[first - 2], values[-1]):
+    while first > 1 and relations.decided_equal(values[first - 2], values[-1], signs):
         first -= 1
     is_in_table = column.proved_at is not None and column.proved_at <= len(values)
     return Column(
@@ -50,10 +52,11 @@ def _restored(column: Column) -> Column:
 
 def settling(question: Question[AsSettling]) -> Settling:
     subject, form = question.subject, question.form
-    quantity, _ = real_entries.about(subject, (form.var,), ZERO, form.order)
+    quantity, point = real_entries.about(subject, (form.var,), ZERO, form.order)
     found = settle(quantity, form.var, form.order, form.n)
     if subject.hidden:
         parts = found.whole, found.plain, found.logarithmic
-        whole, plain, logarithmic = (list(map(_restored, columns)) for columns in parts)
+        signs = Signs(found.facts)
+        whole, plain, logarithmic = ([_restored(c, signs) for c in columns] for columns in parts)
         found = replace(found, whole=whole, plain=plain, logarithmic=logarithmic)
-    return Settling(question, found)
+    return Settling(question, found, point)

@@ -56,6 +56,7 @@ def _in_general(question: Question[AsNumber]) -> Outcome | None:
 def _of_real_entries(question: Question[AsNumber]) -> Outcome | Infinite | Optimum:
     """A closed form if there is one, or else the number of nearby models with a wider error."""
     subject, statistic, form = question.subject, question.statistic, question.form
+    real_entries.require_one_formula(subject)
     if (exact := _in_general(question)) is not None:
         return exact
     if subject.parameters:  # it is infinite, or it is refused

@@ -5,16 +5,17 @@ series first needs Taylor polynomials for the functions of its variable. A numbe
 closed form is that of nearby rational models, with the proved effect of the change in its error.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from flint import arb, fmpq
 
-from hmmsym.algebra import analytic, functions, reals, taylor
+from hmmsym.algebra import analytic, branches, functions, reals, taylor
 from hmmsym.algebra.precision import working_bits
-from hmmsym.algebra.rational import ONE, Scalar, names_of, parameter, split
+from hmmsym.algebra.rational import ONE, Scalar, all_names, factors, names_of, parameter, split
+from hmmsym.algebra.signs import Signs
 from hmmsym.model import perturbation, real_entries
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
@@ -29,6 +30,33 @@ from hmmsym.typeset.exact import show
 
 _NEGLIGIBLE = fmpq(1, 1000)  # the share of a tolerance that the change of the entries may take
 ErrorBound = Callable[[Quantity, Quantity], arb | None]  # of the true and the nearby quantity
+
+
+def _require_steady_zeros(entries: Iterable[Scalar]) -> None:
+    """Raise HypothesisError if an entry is 0 on one branch of a root, as √(t²) − t is for t > 0.
+
+    A formula in the parameters rests on which entries are 0, so no one formula serves then.
+    """
+    values = list(dict.fromkeys(entries))
+    branching = (value for value in values if branches.has_branches(names_of(value)))
+    suspects = [f for value in branching for f, _ in factors(value)[1] if not Signs().get(f)]
+    for point in branches.points((), values, edge=True) if suspects else []:
+        for value in suspects:
+            if reals.sharp_ball(value, 8, point).contains(0):
+                own = reals.free(names_of(value))
+                where = ", ".join(f"{name} = {float(point[name]):.3g}" for name in own)
+                raise HypothesisError(
+                    f"{show(value)} is 0 for a whole range of values, as around {where}, so no one "
+                    f"formula holds. Set {', '.join(own)}, or write the entry for one range"
+                )
+
+
+def require_one_formula(subject: Subject) -> None:
+    """Raise HypothesisError if the subject's zeros depend on the branch of a root."""
+    if branches.has_branches(subject.hidden):
+        models = [model.process for model in subject.models]
+        models += subject.channel.responses if subject.channel else ()
+        _require_steady_zeros(entry for model in models for entry in model.values())
 
 
 def _expanded(process: Process, point: Point, order: int) -> Process:
@@ -65,7 +93,12 @@ def about(
         point = Point(variables, around, side)
         quantity = subject.mapped(partial(_expanded, point=point, order=order)).quantity
         if Point.inside(quantity, variables, around) == point:
-            return quantity, point
+            centred = point.centred(quantity).processes
+            entries = (entry for process in centred for entry in filter(None, process.values()))
+            _require_steady_zeros(taylor.lowest(entry, point.variable)[1] for entry in entries)
+            moved = (functions.substitute(parameter(x), point.substitution) for x in subject.hidden)
+            has_corner = analytic.has_corner(all_names(moved), point.variable)
+            return quantity, replace(point, has_corner=has_corner)
     raise HypothesisError(f"there is no model near {point}: an entry is negative on each side")
 
 

@@ -69,9 +69,8 @@ class _Centred:
             return None
         else:
             doubt = "It differs from the rate at $point$ itself."
-        around, names = exact.scalar(point.around), point.variables
-        side = Relation(">" if point.side > 0 else "<", (Relation(",", names), around))
-        trees = {"side": side, "point": Relation("=", (*names, around))}
+        itself = Relation("=", (*point.variables, exact.scalar(point.around)))
+        trees = {"side": point.side_tree, "point": itself}
         return Prose(f"This is the limit from $side$. {doubt}", trees)
 
     def advice(self, first: int) -> str:

@@ -3,17 +3,19 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 from flint import fmpq
 
-from hmmsym.algebra import functions, reals, relations, syntax
+from hmmsym.algebra import analytic, functions, reals, relations, syntax
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import ONE, Scalar, names_of, parameter
+from hmmsym.algebra.rational import ONE, Scalar, parameter
+from hmmsym.algebra.signs import Signs
 from hmmsym.answers.path import answer
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.checking import statements, tolerance
-from hmmsym.checking.expressions import Claim, ClaimedCoefficient, logarithms_in
+from hmmsym.checking.expressions import Claim, ClaimedCoefficient, branching_in, logarithms_in
 from hmmsym.checking.statements import STEP, Definition, Statement
 from hmmsym.model import entries
 from hmmsym.model.entries import located
@@ -28,12 +30,13 @@ from hmmsym.runtime.errors import HypothesisError, InputError, Note
 from hmmsym.runtime.wording import either
 from hmmsym.series.coefficients import Expansion
 from hmmsym.series.skeleton.exploration import InfiniteSumError
-from hmmsym.typeset import decimals, exact, text
+from hmmsym.typeset import decimals, exact
 from hmmsym.typeset import tree as t
 
 if TYPE_CHECKING:
     from sympy import Expr
 
+_LEAST_AGREEMENT = 100  # digits, with fewer of which a claim that is not proved is undecided
 _LEAST_PLACES = 4  # to which a series is estimated, however few a rounded claim has
 
 
@@ -54,11 +57,7 @@ def _definition(name: str, value: object) -> Definition:
             return Definition(syntax.parse(value))
         if entries.is_sympy(value):
             return Definition(entries.sympy_syntax(value, {}))
-        return Definition(syntax.parse(_spelled(entries.entry(value, {}).value)))
-
-
-def _spelled(value: Scalar) -> str:
-    return text.source(exact.scalar(value))
+        return Definition(syntax.parse(exact.verbatim(entries.entry(value, {}).value)))
 
 
 def _applied(
@@ -119,6 +118,25 @@ class _Examination:
     agreements: list[int] = field(default_factory=list)  # the digits, wherever there is no proof
     _longer: dict[int, Series | DecimalSeries] = field(default_factory=dict)
 
+    @cached_property
+    def region(self) -> Signs:
+        """What is positive just where the models are real and valid."""
+        variables = set(self.truth.point.variables)
+        others = (name for name in self.question.subject.hidden if variables.isdisjoint(name.free))
+        return Signs([*self.truth.notation.facts, *(parameter(name) ** 2 for name in others)])
+
+    @cached_property
+    def branching(self) -> list[reals.Hidden]:
+        """The roots and their like in the claim, about the point of expansion."""
+        given = self.truth.point.variable, self.settings, None, Unit.NATS
+        parts = branching_in(self.statement.tree())
+        return [name for part in parts for name in Claim(part, *given, lenient=True).hidden]
+
+    @cached_property
+    def points(self) -> list[Mapping[str, fmpq]]:
+        """The values of the parameters at which a rounded claim is tried."""
+        return tolerance.points(self.truth, self.branching, self.region)
+
     def claim(self) -> Claim:
         """The claim as it was typed, once it is known to be real.
 
@@ -133,7 +151,7 @@ class _Examination:
             return Claim(tree, *given, logs_in_weights=has_logs)
         for logarithm in logarithms_in(tree):
             Claim(logarithm, *given, lenient=True)
-        return self.moved({}, next(tolerance.points(self.truth)), None)
+        return self.moved({}, self.points[0], None)
 
     def moved(self, shifts: Mapping[int, fmpq], at: Mapping[str, fmpq], bits: int | None) -> Claim:
         """The claim with decimals moved by `shifts`, `at` values of parameters, to so many bits."""
@@ -148,17 +166,16 @@ class _Examination:
 
     def differ(self, a: LogLinear, b: LogLinear) -> bool:
         """Whether two values are proved to differ. If they only seem equal, that is recorded."""
-        if (is_equal := relations.equal(a, b)) is None:
-            difference = relations.as_scalar(a - b)
-            if any(x.free and x.function == reals.ROOT for x in reals.hidden(names_of(difference))):
+        if (is_equal := relations.equal(a, b, self.region)) is None:
+            gap = relations.seeming_gap(a, b, self.region)
+            digits = 0 if gap is None else -1 - decimals.magnitude(decimals.rational(gap))
+            if digits < _LEAST_AGREEMENT:
                 raise InputError(
-                    "the claim: it agrees at one value of its parameters, but a root in it may "
-                    "take another branch at others. Set the parameters, or simplify the root"
+                    "the claim: it was neither proved nor refuted. A function in it may not be "
+                    "real, or may take another branch, at some values of its parameters. Set the "
+                    "parameters, or simplify the function"
                 )
-            gap = reals.sampled(difference)
-            if not gap.is_finite():
-                raise InputError("the claim: it is not real at any value that was tried")
-            self.agreements.append(-1 - decimals.magnitude(decimals.rational(abs(gap).upper())))
+            self.agreements.append(digits)
         return is_equal is False
 
     def to_order(self, order: int) -> Series | DecimalSeries:
@@ -232,7 +249,9 @@ def _rounded_failure(examined: _Examination, claim: Claim, extent: Sequence[int]
     truth = examined.to_order(len(extent) - 1)
     radii = [radius for _, radius in examined.statement.rounded]
     with located("the claim"):
-        miss = tolerance.first_miss(examined.moved, radii, truth, extent, examined.digits or 0)
+        miss = tolerance.first_miss(
+            examined.moved, radii, truth, extent, examined.digits or 0, examined.points
+        )
     if miss is None:
         return None
     if miss.is_wrong:
@@ -275,7 +294,7 @@ def check(
         name: functions.substitute(value, shift) for name, value in (gone | {STEP: step}).items()
     }
 
-    saved = defined | {name: _spelled(value) for name, value in gone.items()}
+    saved = defined | {name: exact.verbatim(value) for name, value in gone.items()}
     details = {"claim": str(typed), "values": saved, "rounded": rounded}
     question = question.with_details(**{key: value for key, value in details.items() if value})
     examined = _Examination(question, statement, settings | shift, truth, digits)
@@ -287,6 +306,8 @@ def check(
     if failure is not None:
         return failure
     reach = f"through order {extent.count(0) - 1} in {truth.variable}"
+    if point.has_corner or analytic.has_corner(examined.branching, point.variable):
+        reach += f", for {point.side_text}"
     summary = (
         f"The claim holds {reach}, to the rounding of its decimals."
         if approximate
@@ -294,9 +315,7 @@ def check(
     )
     if examined.agreements:
         agreed = min(examined.agreements)
-        where = " at one value of its parameters, and may fail at others" * (
-            len(subject.parameters) > 1
-        )
+        where = ", at the values of its parameters that were tried" * (len(subject.parameters) > 1)
         summary = f"The claim agrees to {agreed} digits {reach}{where}. It is not proved exact."
     if isinstance(truth, DecimalSeries):
         summary += " The series that it was held against is an estimate."

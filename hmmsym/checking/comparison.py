@@ -112,7 +112,8 @@ class Report:
             return ", ".join(f"`{key}`" for key in keys)
 
         holds = not self.wrong and not self.undecided
-        sentences = [f"The saved result of `{command}` {'holds' if holds else 'fails'}."]
+        outcome = "holds" if holds else "fails" if self.wrong else "is not confirmed"
+        sentences = [f"The saved result of `{command}` {outcome}."]
         if self.wrong:
             where = "" if self.first_order is None else f", first at order {self.first_order}"
             sentences.append(f"Wrong: {named(self.wrong)}{where}.")
@@ -160,18 +161,18 @@ class _Comparison:
             other_log = old_log and new_log and old_log != new_log
             yield Verdict.WRONG if other_log else max(verdicts, key=lambda verdict: verdict.value)
 
-    def _exact(self, old: object, new: object) -> bool:
+    def _exact(self, old: object, new: object) -> Verdict:
         """Whether two texts spell one exact value. A difference between them is kept in `gaps`."""
         if not (isinstance(old, str) and isinstance(new, str)) or "oo" in (old, new):
-            return False
+            return Verdict.WRONG
         unit, signs = self.result.question.subject.unit, self.result.notation.signs
         try:
             a, b = (expressions.value(syntax.parse(text), signs, unit) for text in (old, new))
         except (InputError, HypothesisError):  # it cannot be read, or is not real
-            return False
-        is_equal = relations.equal(a, b)
+            return Verdict.WRONG
+        is_equal = relations.equal(a, b, signs)
         self.gaps += relations.restored([a - b]) if is_equal is False else []
-        return bool(is_equal)
+        return {True: Verdict.CONFIRMED, None: Verdict.UNDECIDED, False: Verdict.WRONG}[is_equal]
 
     def verdicts(self, key: str) -> Iterator[Verdict]:
         """A verdict for each entry of a field, in turn."""
@@ -191,7 +192,7 @@ class _Comparison:
                 modest = Certainty.weakest([Certainty(str(a)), Certainty(str(b))]) == a
                 yield Verdict.CONFIRMED if modest else Verdict.UNDECIDED
             else:
-                yield Verdict.CONFIRMED if key in _EXACT and self._exact(a, b) else Verdict.WRONG
+                yield self._exact(a, b) if key in _EXACT else Verdict.WRONG
 
 
 def compare(saved: Mapping[str, Any], result: Result) -> Report:
@@ -211,6 +212,6 @@ def compare(saved: Mapping[str, Any], result: Result) -> Report:
             if key in _BY_ORDER and report.first_order is None:
                 report.first_order = verdicts.index(Verdict.WRONG)
         elif Verdict.UNDECIDED in verdicts:
-            report.undecided += [key, _ERRORS[key]] if key in _ERRORS else [key]
+            report.undecided += [key, _ERRORS[key]] if _ERRORS.get(key) in fresh else [key]
     report.gap = next(iter(comparison.gaps), None)
     return report

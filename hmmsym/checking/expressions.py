@@ -11,10 +11,19 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
-from hmmsym.algebra import analytic, functions, reals, relations, syntax, taylor
+from hmmsym.algebra import analytic, branches, functions, reals, relations, syntax, taylor
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_bits
-from hmmsym.algebra.rational import ONE, ZERO, Scalar, names_of, parameter, split, substitute
+from hmmsym.algebra.rational import (
+    ONE,
+    ZERO,
+    Scalar,
+    all_names,
+    names_of,
+    parameter,
+    split,
+    substitute,
+)
 from hmmsym.algebra.signs import Signs
 from hmmsym.algebra.syntax import Operation, Syntax
 from hmmsym.question.subjects import Unit
@@ -104,6 +113,11 @@ class Claim:
             in_unit = self._value(tree)
             self._in_nats = in_unit * self._log(fmpq(2)) if unit is Unit.BITS else in_unit
 
+    @property
+    def hidden(self) -> list[reals.Hidden]:
+        """The roots and functions that it holds, other than its logarithms."""
+        return reals.hidden(all_names([self._in_nats, *self._arguments]))
+
     def _value(self, tree: Syntax) -> Scalar:
         value = functions.substitute(syntax.value(tree, self._call), self.settings)
         if any(name[0] == _MARK for inner in reals.hidden(names_of(value)) for name in inner.free):
@@ -146,7 +160,9 @@ class Claim:
             return
         value = self._sign_carrier(tree)
         lowest = taylor.lowest(analytic.truncated(value, self.variable, 0), self.variable)[1]
-        sign = self.signs.get(lowest)
+        sign = self.signs.get(lowest) or self.signs.get(
+            substitute(lowest, branches.resolved(names_of(lowest), self.signs))
+        )
         if sign == -1:
             raise InputError("a logarithm or a root in it is not real where the models are valid")
         if sign is None and not self._lenient:
@@ -258,6 +274,18 @@ def logarithms_in(tree: Syntax) -> Iterator[Operation]:
     elif isinstance(tree, Operation):
         for operand in tree.operands:
             yield from logarithms_in(operand)
+
+
+def branching_in(tree: Syntax) -> Iterator[Operation]:
+    """The outermost parts that may have branches: roots and their like, and logarithms of them."""
+    match tree:
+        case Operation("**", (base, fmpq() as exponent)) if exponent.q == 1:
+            yield from branching_in(base)
+        case Operation("sqrt()" | "asin()" | "acos()" | "atan()" | "**"):
+            yield tree
+        case Operation(name, operands):
+            inside = [part for operand in operands for part in branching_in(operand)]
+            yield from [tree] if inside and name in _BASES else inside
 
 
 def _sorted_out(value: Scalar, basis: Mapping[str, Scalar]) -> ClaimedCoefficient:

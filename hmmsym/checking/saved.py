@@ -71,7 +71,7 @@ def _checked(saved: Any) -> Check:
     if (version := saved["format_version"]) != FORMAT_VERSION:
         raise InputError(f"its format_version is {version}, and this hmmsym reads {FORMAT_VERSION}")
     report = comparison.compare(saved, _afresh(saved))
-    if report.undecided and not report.wrong:
+    if report.undecided and not report.wrong and saved.get("kind") != "exact":
         digits = max(saved["inputs"].get("digits") or 0, comparison.places(saved)) + _FINER
         report = comparison.compare(saved, _afresh(saved, digits=digits))
     return report.as_check(saved["command"])

@@ -12,13 +12,17 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
+from hmmsym.algebra import branches
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import ZERO, parameter
+from hmmsym.algebra.reals import Hidden
+from hmmsym.algebra.signs import Signs
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.checking.expressions import Claim, ClaimedCoefficient
 from hmmsym.results.decimal_series import LogCoefficient
 from hmmsym.results.rates import Estimate, Rate
+from hmmsym.runtime.errors import InputError
 from hmmsym.typeset import decimals
 
 _DEVIATIONS = 3  # errors by which an estimate may miss
@@ -65,12 +69,25 @@ def _estimated(series: DecimalSeries, k: int, bits: int) -> list[TrueNumber]:
     ]
 
 
-def points(series: Series | DecimalSeries) -> Iterator[Mapping[str, fmpq]]:
-    """Seeded values for the parameters that a coefficient of the series may hold."""
-    rng = random.Random(0)
-    names = [name for name in series.question.subject.parameters if name != series.point.variable]
-    for scale in _SCALES if names else _SCALES[:1]:
-        yield {name: scale * fmpq(rng.randrange(1, 10007), 10007) for name in names}
+def points(
+    series: Series | DecimalSeries, claimed: Sequence[Hidden], region: Signs
+) -> list[Mapping[str, fmpq]]:
+    """Seeded values for the parameters that a coefficient of the series may hold.
+
+    Any values will do for analytic functions. If the models or the `claimed` functions have
+    branches, the values are in the `region` where the models are valid, on each branch.
+    """
+    subject, rng = series.question.subject, random.Random(0)
+    names = [name for name in subject.parameters if name != series.point.variable]
+    if not names:
+        return [{}]
+    if not branches.has_branches(hidden := [*subject.hidden, *claimed]):
+        return [
+            {n: scale * fmpq(rng.randrange(1, 10007), 10007) for n in names} for scale in _SCALES
+        ]
+    if not (valid := list(branches.points([*names, *hidden], region.facts))):
+        raise InputError("no values were found at which the models are valid: set the parameters")
+    return [{name: point[name] for name in names} for point in valid]
 
 
 def _range(middle: fmpq, ends: Sequence[fmpq]) -> tuple[fmpq, fmpq]:
@@ -103,17 +120,18 @@ def first_miss(
     truth: Series | DecimalSeries,
     least_log_power: Sequence[int],
     places: int,
+    at: Sequence[Mapping[str, fmpq]],
 ) -> Miss | None:
     """The first order at which a true number is not shown to be in the range of the claimed one.
 
     `moved(shifts, point, bits)` gives the claim with some decimals moved, at values of the
     parameters. Decimal j may move by `radii[j]`, and none has more than `places` places. At
-    order k, the powers of log ε count from `least_log_power[k]`.
+    order k, the powers of log ε count from `least_log_power[k]`. It is tried `at` each point.
     """
     bits, misses = 4 * places + 3 * _GUARD_BITS, []
     exact = in_parts(truth) if isinstance(truth, Series) else []
     shifts = [{}, *({j: sign * radius} for j, radius in enumerate(radii) for sign in (1, -1))]
-    for point in points(truth):
+    for point in at:
         expansions = [moved(shift, point, 3 * bits).coefficients(truth.order) for shift in shifts]
         for k, least in enumerate(least_log_power):
             if isinstance(truth, Series):

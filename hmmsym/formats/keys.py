@@ -5,10 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from flint import fmpq
-
 from hmmsym.algebra.arrays import Array, each
-from hmmsym.algebra.rational import Scalar
 from hmmsym.model import mistakes, tables
 from hmmsym.model.channels import Channel, exact_matrix, memoryless
 from hmmsym.model.entries import located
@@ -16,7 +13,7 @@ from hmmsym.model.hmm import HMM, wrapped
 from hmmsym.model.parsing import Parser
 from hmmsym.model.process import Process
 from hmmsym.runtime.errors import InputError
-from hmmsym.typeset import exact, text
+from hmmsym.typeset import exact
 
 Fields: TypeAlias = dict[str, Any]  # as an untyped file gave them: the parser checks each
 
@@ -194,7 +191,4 @@ def _names(**lists: tuple[str, ...] | None) -> Fields:
 
 
 def _spelled(array: Array) -> object:
-    def spell(value: Scalar) -> str:
-        return str(value) if isinstance(value, fmpq) else text.source(exact.scalar(value))
-
-    return each(spell, array).tolist()
+    return each(exact.verbatim, array).tolist()

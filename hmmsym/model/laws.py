@@ -155,7 +155,7 @@ def require_nonnegative(process: Process, symbols: Symbols) -> None:
         for j, value in enumerate(row)
         if value and value in suspects
     )
-    names = ", ".join(process.parameters)
+    names = ", ".join(reals.free(process.parameters))
     raise InputError(next(culprits, f"some entry is negative whatever the value of {names}"))
 
 

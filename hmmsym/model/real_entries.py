@@ -56,11 +56,9 @@ def tidied(process: Process) -> Process:
 
 def substituted(process: Process, settings: Mapping[str, Scalar]) -> Process:
     """The process with parameters replaced, inside functions too, and then `tidied`."""
-    inside: dict[str, Scalar] = {
-        name: functions.substitute(parameter(name), settings)
-        for name in reals.hidden(process.parameters)
-    }
-    return tidied(process.substituted({**inside, **settings}))
+    if not reals.hidden(process.parameters):
+        return tidied(process.substituted(settings))
+    return rewritten(process, lambda x: functions.tidied(functions.substitute(x, settings)))
 
 
 def starts_stationary(process: Process) -> bool:

@@ -12,6 +12,7 @@ from flint import arb
 from hmmsym.algebra import relations
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import Scalar
+from hmmsym.algebra.signs import Signs
 from hmmsym.question.options import Json
 from hmmsym.results.notation import Notation
 from hmmsym.results.page import Page, equation
@@ -45,7 +46,8 @@ class ShownSeries(Truncated["Expr"]):
 
         if not isinstance(other, ShownSeries):
             return NotImplemented
-        return key(self) == key(other) and all(map(relations.equal, self.terms, other.terms))
+        pairs, signs = zip(self.terms, other.terms), Signs([*self._facts, *other._facts])
+        return key(self) == key(other) and all(relations.equal(a, b, signs) for a, b in pairs)
 
     @property
     def _holds_logarithm(self) -> bool:

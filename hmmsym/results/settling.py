@@ -14,6 +14,7 @@ from hmmsym.question.options import Json
 from hmmsym.question.question import Question
 from hmmsym.results.base import Result
 from hmmsym.results.notation import Notation
+from hmmsym.series.point import Point
 from hmmsym.series.settling import Column, Proof, Settled
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.document import Block, Prose, Table
@@ -61,6 +62,7 @@ class Settling(Result):
 
     question: Question[AsSettling]
     found: Settled
+    _point: Point
 
     @cached_property
     def notation(self) -> Notation:
@@ -170,6 +172,8 @@ class Settling(Result):
         if any(value for column in found.logarithmic for value in column.values):
             tables = [self._table("a", found.plain), self._table("b", found.logarithmic)]
             legend.append("It is $coefficient$.")
+        if self._point.has_corner:
+            legend.append("It holds for $side$ only.")
         legend.append("A star marks a final value.")
         if any(value.names for c in (*found.plain, *found.logarithmic) for value in c.values):
             legend.append(
@@ -179,6 +183,7 @@ class Settling(Result):
         trees: dict[str, t.Tree] = {
             **_LETTERS,
             "variable": self.variable,
+            "side": self._point.side_tree,
             "coefficient": t.add([_lettered("a", "k"), logged]),
             "v": t.Literal("vN", "v_N"),
         }

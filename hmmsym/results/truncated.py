@@ -156,6 +156,8 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
     def _caveats(self, latex: bool) -> list[Block]:
         """What must stand beside the coefficients, for all that is printed to be true."""
         caveats: list[Block] = [self._remark] if self._remark else []
+        if self.point.has_corner:
+            caveats.append(Prose("This holds for $side$ only.", {"side": self.point.side_tree}))
         if self._tail is Tail.UNKNOWN:
             unproved = "No bound on the remainder is proved, and its power need not be whole."
             caveats.append(Remark(unproved, printed=True))
@@ -197,6 +199,8 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
 
     def _fields(self) -> dict[str, Json]:
         fields: dict[str, Json] = {"variable": self.variable}
+        if self.point.has_corner:
+            fields["side"] = self.point.side_text
         if self._remark:
             fields["remark"] = str(self._remark)
         if self.verification is not None:

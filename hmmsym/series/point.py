@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 from flint import fmpq
@@ -15,7 +15,9 @@ from hmmsym.algebra.signs import Signs
 from hmmsym.model.quantity import Quantity
 from hmmsym.runtime.errors import HypothesisError
 from hmmsym.series.coefficients import Expansion
-from hmmsym.typeset.exact import show
+from hmmsym.typeset import text
+from hmmsym.typeset.exact import scalar, show
+from hmmsym.typeset.tree import Relation
 
 
 def _may_be_positive(values: list[Scalar]) -> bool:
@@ -28,11 +30,13 @@ class Point:
     """One variable is written around + side·t. Several are each multiplied by t, about 0.
 
     The engine expands in t. Several variables stay in the coefficients, and t is then set to 1.
+    If it `has_corner`, an entry such as √(x²) is another analytic function on the other side.
     """
 
     variables: tuple[str, ...]
     around: fmpq = ZERO
     side: int = 1
+    has_corner: bool = field(default=False, compare=False)
 
     @staticmethod
     def inside(quantity: Quantity, variables: tuple[str, ...], around: fmpq) -> Point:
@@ -75,8 +79,14 @@ class Point:
         return (parameter(self.variable) - self.around) * self.side
 
     @property
+    def side_tree(self) -> Relation:
+        """The inequality that the variables meet, such as x > 0."""
+        names = Relation(",", self.variables)
+        return Relation(">" if self.side > 0 else "<", (names, scalar(self.around)))
+
+    @property
     def side_text(self) -> str:
-        return f"{', '.join(self.variables)} {'>' if self.side > 0 else '<'} {self.around}"
+        return text.source(self.side_tree)
 
     def __str__(self) -> str:
         return f"{' = '.join(self.variables)} = {self.around}"

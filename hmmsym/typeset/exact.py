@@ -41,21 +41,27 @@ def _ascending(polynomial: fmpz_mpoly) -> list[tuple[tuple[int, ...], fmpz]]:
     return sorted(polynomial.terms(), key=lambda term: sum(term[0]))
 
 
+def _applied(name: reals.Hidden, argument: Tree) -> Tree:
+    """The function that a hidden parameter stands for, of a written argument."""
+    match name.function, name.number:
+        case reals.ROOT, 2:
+            return Call("sqrt", argument)
+        case reals.ROOT, degree:
+            return t.Power(argument, scalar(fmpq(1, degree)))
+        case reals.ROOT_OF, index:
+            argument = t.Relation(",", (argument, fmpz(index)))
+    return Call(name.function, argument)
+
+
 def _power(name: Tree, exponent: int) -> Tree:
     """A power of a tree, where a hidden parameter is written as what it stands for."""
     if not isinstance(name, reals.Hidden) or not exponent:
         return power(name, exponent)
-    argument = scalar(name.argument)
-    match name.function:
-        case "exp":
-            return Call("exp", scalar(name.argument * exponent))
-        case reals.ROOT if (exponent, name.number) == (1, 2):
-            return Call("sqrt", argument)
-        case reals.ROOT:
-            return t.Power(argument, scalar(fmpq(exponent, name.number)))
-        case reals.ROOT_OF:
-            argument = t.Relation(",", (argument, fmpz(name.number)))
-    return power(Call(name.function, argument), exponent)
+    if name.function == "exp":
+        return Call("exp", scalar(name.argument * exponent))
+    if name.function == reals.ROOT and exponent != 1:
+        return t.Power(scalar(name.argument), scalar(fmpq(exponent, name.number)))
+    return power(_applied(name, scalar(name.argument)), exponent)
 
 
 def _polynomial(polynomial: fmpz_mpoly, variables: Sequence[Tree]) -> Tree:
@@ -79,6 +85,20 @@ def scalar(value: Scalar) -> Tree:
     if isinstance(value, fmpq):
         return divide(_integer(value.p), value.q)
     return divide(_polynomial(value.p, value.names), _polynomial(value.q, value.names))
+
+
+def verbatim(value: Scalar) -> str:
+    """Text that reads back as the very same scalar, so with exp(t)**5 and never exp(5*t)."""
+
+    def tree(part: Scalar) -> Tree:
+        if isinstance(part, fmpq):
+            return scalar(part)
+        names = [
+            _applied(x, tree(x.argument)) if isinstance(x, reals.Hidden) else x for x in part.names
+        ]
+        return divide(_polynomial(part.p, names), _polynomial(part.q, names))
+
+    return str(value) if isinstance(value, fmpq) else text.source(tree(value))
 
 
 def irreducible(factor: RationalFunction) -> tuple[fmpq, Tree]:

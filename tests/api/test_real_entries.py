@@ -313,7 +313,120 @@ def test_an_entry_that_cosh_makes_negative():
         hs.iid(["1 - cosh(t)", "cosh(t)"])
 
 
-def test_a_claim_that_is_true_on_one_branch_of_a_root_does_not_hold():
+def test_a_claim_that_is_true_on_one_branch_of_a_root_fails():
     claim = "h(p) + 2*sqrt(1 - 4*p*(1 - p))*log((1 - p)/p)*epsilon"  # false past p = 1/2
-    with pytest.raises(hs.InputError, match="another branch"):
-        hs.check(hs.binary_symmetric(), claim=claim, order=1)
+    assert hs.check(hs.binary_symmetric(), claim=claim, order=1).first_difference == 1
+    rounded = claim.replace("2*sqrt", "2.00*sqrt")
+    assert not hs.check(hs.binary_symmetric(), claim=rounded, order=1, rounded=True)
+
+
+@pytest.mark.parametrize(
+    ("chance", "true", "false"),
+    [
+        ("-t", "sqrt(t^2)", "-sqrt(t^2)"),
+        ("t - 5000", "sqrt((t - 5000)^2)", "sqrt((t - 5000.5)^2) + 1/2"),
+        ("1000*t - 499", "1000*sqrt((t - 1/3)^2) + 1000/3 - 499", "1 - 1000*sqrt((t - 1/2)^2)/2"),
+        ("-t", "(t^4)^(1/4)", "1/2 - sqrt((t + 1/2)^2)"),
+    ],
+)
+@pytest.mark.parametrize("rounded", [False, True])
+def test_a_root_in_a_claim_counts_only_where_the_models_are_valid(chance, true, false, rounded):
+    def check(factor):
+        claim = f"log(2) - {'2.00' if rounded else 2}*({factor})^3*({chance})^-1*x^2"
+        model = hs.iid([f"1/2 + ({chance})*x", f"1/2 - ({chance})*x"])
+        model = hs.HMM([[chance, f"1 - ({chance})"]] * 2, [model.emission.tolist()[0]] * 2)
+        return hs.check(model, claim=claim, order=2, var="x", rounded=rounded)
+
+    assert check(true) and (rounded or "holds exactly" in check(true).summary)
+    assert check(false).first_difference == 2
+
+
+@pytest.mark.parametrize("flip", ["t", "-t", "a*b"])
+def test_a_root_inside_a_logarithm_takes_the_valid_branch(flip):
+    outcome = hs.check(hs.binary_symmetric(flip), claim=f"h(sqrt(({flip})^2))", order=0)
+    assert "holds exactly" in outcome.summary
+
+
+def test_a_claim_with_branches_that_is_not_decided_is_refused():
+    with pytest.raises(hs.InputError, match="neither proved nor refuted"):
+        hs.check(coin("-t + x"), claim="h(-t) + acos(cos(t)) + t", order=0, var="x")
+    assert not hs.check(coin("-t + x"), claim="h(-t) + acos(cos(t)) - t", order=0, var="x")
+
+
+def test_a_claim_that_agrees_only_at_small_values_fails():
+    assert not hs.check(coin("t/100 + x"), claim="h(t/100) + 1 - erf(100/t)", order=0, var="x")
+
+
+@pytest.mark.parametrize("entry", ["exp(-t)^5", "exp(-t/2)^2/2", "(t^(1/4))^2*(2^(1/4))^2/9"])
+def test_powers_of_functions_read_back(entry, tmp_path):
+    model = hs.binary_symmetric(entry)
+    hs.save(model, tmp_path / "model.toml")
+    assert hs.load(tmp_path / "model.toml") == model
+    series = hs.entropy_series(model, 3)
+    assert hs.check_result(series.to_dict())
+    assert "holds exactly" in hs.check(model, claim=series.text(), order=3).summary
+
+
+def test_a_result_whose_model_was_saved_with_merged_powers_holds():
+    saved = hs.entropy_series(hs.binary_symmetric("exp(-t)^5"), 3).json()
+    assert "exp(t)**5" in saved
+    assert hs.check_result(json.loads(saved.replace("exp(t)**5", "exp(5*t)")))
+
+
+def test_a_saved_value_that_only_seems_right_is_not_called_wrong():
+    saved = hs.entropy_rate(coin("1/2")).to_dict() | {"exact": "log(2) + 1 - erf(100)"}
+    outcome = hs.check_result(saved)
+    assert not outcome and "is not confirmed" in outcome.summary
+
+
+def test_a_series_at_a_corner_says_its_side():
+    model = coin("1/3 + sqrt(x^2)")
+    series = hs.entropy_series(model, 1)
+    assert series[1] == sp.log(2) and series.to_dict()["side"] == "x > 0"
+    for shown in (series.text(), (-series).text(), hs.settling(model, order=1).text()):
+        assert "holds for x > 0 only" in shown
+    assert "only" in series.latex() and hs.check_result(series.to_dict())
+    assert "for x > 0" in hs.check(model, claim=series.text(), order=1).summary
+    claim = "h(1/3) + log(2)*sqrt(x^2)"
+    assert "for x > 0" in hs.check(coin("1/3 + x"), claim=claim, order=1).summary
+    assert "only" not in hs.entropy_series(coin("1/3 + sqrt(x^4 + x^5)"), 2).text()
+
+
+def test_an_entry_that_vanishes_on_one_branch_has_no_one_formula():
+    model = coin("sqrt((2*p - 1)^2) - (2*p - 1)")
+    for ask in (
+        lambda: hs.kl_rate(coin("1/2"), model),
+        lambda: hs.block_entropy(model, 2),
+        lambda: hs.entropy_series(hs.through(model, FLIP), 1),
+    ):
+        with pytest.raises(hs.HypothesisError, match="0 for a whole range"):
+            ask()
+    assert hs.kl_rate(coin("1/2"), model.subs(p="3/4")).infinite
+    assert hs.kl_rate(coin("1/2"), model.subs(p="3/8")).expr == 0
+    assert hs.entropy_rate(coin("sqrt((2*p - 1)^2)")).expr.subs("p", 0.25) == pytest.approx(mp.ln2)
+
+
+def test_an_entry_that_is_only_very_small_does_not_vanish():
+    assert hs.entropy_rate(coin("tanh(100*sqrt(p))")).kind == "exact"
+
+
+def test_a_message_names_only_the_users_parameters():
+    with pytest.raises(hs.InputError, match=r"whatever the value of x$"):
+        coin("-x - (x^3)^(1/3)")
+
+
+@pytest.mark.parametrize(
+    ("entry", "values", "expected"),
+    [
+        ("x^n", {"x": 0, "n": 2}, "0"),
+        ("x^(3 - n)", {"x": 0, "n": 1}, "0"),
+        ("x^n", {"x": 0, "n": "sqrt(2)"}, "0"),
+        ("x^n", {"x": "-1/2", "n": 2}, "1/4"),
+        ("x^n*exp(-n)", {"n": 2}, "x^2*exp(-2)"),
+        ("x^n", {"x": "n", "n": "1/2"}, "sqrt(n)"),
+    ],
+)
+def test_an_exponent_that_is_set_gives_a_power(entry, values, expected):
+    assert coin(entry).subs(values) == coin(expected)
+    with pytest.raises(hs.InputError):
+        coin("x^n").subs(x=0, n=-2)
