@@ -188,12 +188,11 @@ class CombinedSeries(Arithmetic):
 def combined(parts: Sequence[Summand]) -> CombinedSeries:
     """The sum of series that share their point and their unit."""
     shortest = min((part.series for part in parts), key=len)
-    is_plain = all(part.tail(shortest.order) is Tail.PLAIN for part in parts)
     remark = Prose("This is a limit, and the rates at the point itself may differ from it.")
     return CombinedSeries(
         shortest.question,
         replace(shortest.point, has_corner=any(part.series.point.has_corner for part in parts)),
         remark if any(part.series._remark for part in parts) else None,
-        Tail.PLAIN if is_plain else Tail.LOGARITHMIC,
+        Tail.weakest(part.tail(shortest.order) for part in parts),
         parts,
     )

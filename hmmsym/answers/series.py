@@ -93,6 +93,8 @@ class _Centred:
 
 
 def _tail(found: Expansion) -> Tail:
+    if not found.bounded:
+        return Tail.SMALLER
     return Tail.LOGARITHMIC if found.logarithmic else Tail.PLAIN
 
 

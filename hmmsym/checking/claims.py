@@ -189,20 +189,23 @@ class _Examination:
         """For each order that the claim speaks of, the least power of log ε that it fixes there.
 
         An O(ε^m·log^j ε) fixes every coefficient below m, and at m the powers above j. The series
-        itself has no power above 1, and none at all if its remainder is proved to have none.
+        itself has no power above 1, and none at all if its remainder is proved to have none. If
+        that remainder is only o(ε^(m−1)), it takes coefficient m to bear the claim out.
         """
         with located("the claim"):
             if (bound := claim.remainder()) is None:
                 return [0] * len(self.truth)
-            if bound.power <= self.truth.order:
+            if bound.power + (bound.log_power < 0) <= self.truth.order:
                 raise InputError(
                     f"its O term comes too soon: it is short of order {self.truth.order}"
                 )
             last = claim.coefficients(bound.power)[-1]
-        tail = self.to_order(bound.power - 1)._tail
+        tail = self.to_order(max(bound.power - 1, self.truth.order))._tail
+        if tail is Tail.SMALLER or bound.log_power < 0:
+            tail = Tail.weakest([Tail.LOGARITHMIC, self.to_order(bound.power)._tail])
         if tail is Tail.UNKNOWN:
             raise HypothesisError("no remainder is proved for this series: leave the O term out")
-        highest = max(last.log_power, bool(last.singular), tail is Tail.LOGARITHMIC)
+        highest = max(last.log_power, bool(last.singular), tail is not Tail.PLAIN)
         return [0] * bound.power + [max(bound.log_power + 1, 0)] * (highest > bound.log_power)
 
     def failure(self, k: int, extent: Sequence[int], gap: "LogLinear | t.Tree | None") -> Check:

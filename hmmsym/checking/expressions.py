@@ -133,18 +133,19 @@ class Claim:
     def _call(self, call: Operation) -> Scalar:
         """The value of a call before `settings`. Names stand for logarithms and O terms."""
         first, *rest = call.operands
-        if call.name in ("O()", "O_ray()"):
+        if call.name in ("O()", "O_ray()", "o()", "o_ray()"):
             name = f"{_UNKNOWN}{len(self._unknowns)}"
             self._unknowns[name] = ZERO
             if not (size := syntax.value(first, self._call)):
                 raise InputError("O(0) says that there is no remainder, which no order can confirm")
-            return size * parameter(name)
+            # Coefficients are polynomials in log ε, so o(x) fixes the same ones as O(x/log ε).
+            return size * parameter(name) / (parameter(_SINGULAR) if call.name[0] == "o" else ONE)
         if call.name not in _BASES or len(rest) > (1 if call.name == "log()" else 0):
             try:
                 return syntax.called(call)
             except InputError as error:
                 raise InputError(
-                    f"{error}. A claim may also hold ln, log2, log10, h and O"
+                    f"{error}. A claim may also hold ln, log2, log10, h, O and o"
                 ) from None
         base = rest[0] if rest else _BASES[call.name]
         return self._real_log(first) / (ONE if base is None else self._real_log(base))

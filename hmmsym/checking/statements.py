@@ -118,7 +118,7 @@ def _printed_statements(text: str) -> list[str]:
         if _COEFFICIENT.match(line) or re.match(rf"{_LEFT}\s*=", line):
             statements.append(line)
         elif not _SENTENCE.match(line):
-            if not statements or re.search(r"\bO(_ray)?\(", line):
+            if not statements or re.search(r"\b[Oo](_ray)?\(", line):
                 raise InputError(
                     f"'{line}' is neither a coefficient nor a definition. To give a remainder, "
                     "write the series as one expression"

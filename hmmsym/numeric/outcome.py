@@ -77,6 +77,7 @@ class Method(StrEnum):
     WORDS_TWICE = "words at two resolutions"
     ROUNDED = "exact coefficients, rounded"
     CUT_SUMS = "infinite sums, cut at several tolerances"
+    LONE_EVENTS = "the cost of lone events, at two resolutions"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Generic, TypeVar, overload
@@ -32,11 +32,17 @@ Coefficient = TypeVar("Coefficient")
 
 
 class Tail(Enum):
-    """What is proved about the remainder past order k."""
+    """What is known of the remainder past order k. Each says less than the one before."""
 
     PLAIN = auto()  # O(ε^(k+1))
     LOGARITHMIC = auto()  # O(ε^(k+1)·log ε)
+    SMALLER = auto()  # o(ε^k), where the next power need not be whole
     UNKNOWN = auto()  # nothing, as after infinite sums
+
+    @staticmethod
+    def weakest(tails: Iterable[Tail]) -> Tail:
+        """What is known of a sum of remainders."""
+        return max(tails, key=list(Tail).index)
 
 
 def as_balls(terms: Sequence[LogLinear], at: Mapping[str, Scalar], bits: int) -> list[arb]:
@@ -148,10 +154,14 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
         if self._tail is Tail.UNKNOWN:
             return t.Literal("...", r"\cdots", 1.2)
         size = t.add(self.point.variables) if self.point.several else self._step
-        factors = [t.power(size, self.order + 1)]
+        factors = [t.power(size, self.order + (self._tail is not Tail.SMALLER))]
         if self._tail is Tail.LOGARITHMIC:
             factors.append(t.Call("log", size if self.point.several else self._distance))
-        return t.Call("O_ray" if self.point.several else "O", t.multiply(factors))
+        return t.Call(self._bound_letter + "_ray" * self.point.several, t.multiply(factors))
+
+    @property
+    def _bound_letter(self) -> str:
+        return "o" if self._tail is Tail.SMALLER else "O"
 
     def _caveats(self, latex: bool) -> list[Block]:
         """What must stand beside the coefficients, for all that is printed to be true."""
@@ -161,12 +171,16 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
         if self._tail is Tail.UNKNOWN:
             unproved = "No bound on the remainder is proved, and its power need not be whole."
             caveats.append(Remark(unproved, printed=True))
+        if self._tail is Tail.SMALLER:
+            smaller = "The remainder is $rest$. Its power need not be whole."
+            caveats.append(Prose(smaller, {"rest": self._remainder}))
         if latex and self.point.several:
+            letter = self._bound_letter
             caveats.append(
                 Prose(
                     "The bound $O$ holds along almost every ray from 0, with a constant that "
                     "depends on the ray. It need not hold uniformly.",
-                    {"O": t.Literal("O_ray", r"O_{\text{ray}}", 2.0)},
+                    {"O": t.Literal(f"{letter}_ray", rf"{letter}_{{\text{{ray}}}}", 2.0)},
                 )
             )
         return caveats

@@ -18,6 +18,7 @@ class Expansion:
     facts: list[Scalar]  # symbolic values that are positive wherever the models are valid
     logarithmic: bool  # whether the remainder may hold log ε
     forgets: bool = True  # whether the skeleton's hypotheses hold, which a closed form needs not
+    bounded: bool = True  # whether the remainder is of the next whole power, and not only o(ε^k)
 
 
 @dataclass

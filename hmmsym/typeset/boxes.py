@@ -53,6 +53,8 @@ FUNCTIONS = {
     "h": TexBox("h", 0.6),
     "O": TexBox("O", 0.8),
     "O_ray": TexBox(r"O_{\text{ray}}", 2.0),
+    "o": TexBox("o", 0.5),
+    "o_ray": TexBox(r"o_{\text{ray}}", 1.7),
 } | {
     name: TexBox(rf"\operatorname{{{name}}}", 0.55 * len(name))
     for name in [*functions.DERIVATIVES, reals.ROOT_OF]

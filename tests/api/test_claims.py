@@ -140,3 +140,17 @@ def test_a_printed_series_in_two_parameters_is_within_the_limits():
 def test_an_o_term_of_nothing_is_not_dropped():
     with pytest.raises(hs.InputError, match="no remainder"):
         hs.check(example("bsc"), claim="h(p) + O(0)", order=0)
+
+
+@pytest.mark.parametrize(
+    "claim, holds",
+    [
+        ("x*(1 - log(x)) + o(x)", True),
+        ("x*(2 - log(x)) + o(x)", False),
+        ("x*(1 - log(x)) + o(x**2)", False),
+        ("x*(1 - log(x)) - x**2/2 + o(x**2)", True),
+        ("x*(1 - log(x)) + o(x**2*log(x))", True),
+    ],
+)
+def test_a_little_o_term_fixes_the_coefficient_of_its_own_power(claim, holds):
+    assert bool(hs.check(hs.iid(["1 - x", "x"]), claim=claim, order=1)) is holds
