@@ -14,14 +14,14 @@ SCRIPTS = [
     "zuk_memoryless",
     "karan_moments",
     "karan_streit",
-    "new_formulas",
-    "new_binary_symmetric",
-    "new_radius",
+    "any_alphabet",
+    "binary_symmetric",
+    "radius",
     "high_noise",
     "golden_mean",
     "golden_information",
     "run_lengths",
-    "new_hidden_moments",
+    "hidden_moments",
 ]
 OPENING = r"""\documentclass{article}
 \usepackage{amsmath,graphicx}
@@ -32,7 +32,7 @@ OPENING = r"""\documentclass{article}
 O.~Zuk, \emph{The Relative Entropy Rate for Two Hidden Markov Processes}. ``Karan'' is M.~Karan,
 B.~D.~O.~Anderson and R.~C.~Williamson, \emph{A note on the calculation of a probabilistic distance
 between Hidden Markov Models}. Equation numbers are theirs. A misprint is one in our copy, which may
-differ from the published text. ``New'' means not found in the papers that we cite.
+differ from the published text.
 
 A claim is \emph{proved} if a proof is given, or if the library derives it in exact or ball
 arithmetic by a method that is proved in \texttt{docs/methods}. It is \emph{checked} if an

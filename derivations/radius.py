@@ -102,6 +102,6 @@ def remainder(page):
     page.show(series.with_bound(x))
 
 
-with Page("New: the radius of convergence") as section:
+with Page("The radius of convergence") as section:
     for part in (conjecture, lower_bound, comparison, remainder):
         part(section)

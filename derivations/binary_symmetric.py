@@ -17,7 +17,7 @@ def expand(page, name, other_parameter, shown):
     page.show(hs.entropy_series(model, shown))
 
 
-with Page("New: the binary symmetric entropy to order 50") as section:
+with Page("The binary symmetric entropy to order 50") as section:
     section.say(
         "At high SNR, Zuk, Kanter and Domany (arXiv cs/0507060) reach order 11. With flip "
         "probability $p$,"

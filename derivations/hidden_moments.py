@@ -5,7 +5,7 @@ from page import Page, models, small
 
 import hmmsym as hs
 
-with Page("New: fractional moments and Fisher information") as page:
+with Page("Fractional moments and Fisher information") as page:
     p, q = models("p", "q")
     truth = hs.lyapunov_exponent(p, q, digits=20)
     values = {T: hs.repaired_streit(p, q, T, digits=20) for T in (1, 5, 10, 100, 1000)}

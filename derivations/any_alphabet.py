@@ -4,7 +4,7 @@ from page import Page
 
 import hmmsym as hs
 
-with Page("New: formulas for any alphabet") as page:
+with Page("Formulas for any alphabet") as page:
     page.say(
         "These are not in the papers that we cite. The library derives them by a cluster "
         "expansion, which is exact at each order. Each is checked against exact enumeration, and "
