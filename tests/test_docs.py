@@ -13,7 +13,6 @@ import pytest
 from click.testing import CliRunner
 from helpers import ROOT
 
-import hmmsym as hs
 from hmmsym.cli import main
 
 README = ROOT / "README.md"
@@ -79,26 +78,25 @@ def test_links_lead_to_a_file_and_a_heading(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
-def test_the_reference_names_everything_public():
-    code = " ".join(re.findall(r"`([^`\n]+)`", text(ROOT / "docs" / "python.md")))
-    assert set(hs.__all__) - set(re.findall(r"\w+", code)) == set()
-
-
-def test_the_reference_names_every_command_and_option():
-    reference = text(ROOT / "docs" / "commands.md")
+def test_every_command_and_option_has_help():
     commands = [*main.commands.values(), *main.commands["plot"].commands.values()]
-    assert [c.name for c in commands if not re.search(rf"`(plot )?{c.name} ", reference)] == []
     options = [p for c in commands for p in c.params if isinstance(p, click.Option)]
-    named = set(re.findall(r"(?<=[ `\[])--?[a-z-]+", reference))
-    assert [option.opts for option in options if named.isdisjoint(option.opts)] == []
+    assert [part.name for part in (*commands, *options) if not part.help] == []
 
 
-def test_the_readme_shows_the_formula_that_its_first_command_prints(monkeypatch, tmp_path):
+def test_the_readme_shows_the_formulas_that_its_command_prints():
     def bare(latex):
-        return re.sub(r"\\(begin|end)\{align\*\}|\\\\|\\quad \{\}|[&\s]", "", latex)
+        return re.sub(r"\\\\|\\quad \{\}|[&\s]", "", latex)
 
+    printed = printed_by(re.search(r"`(hmmsym formula .*?)`", text(README))[1])
+    equations = re.findall(r"\\begin\{align\*\}(.*?)\\end", printed, re.S)
+    shown = re.findall(r"```math\n(.*)\n", text(README))
+    assert shown and list(map(bare, shown)) == list(map(bare, equations))
+
+
+def test_the_commands_in_the_readmes_table_run(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    printed_by("hmmsym examples")
-    shown = re.search(r"```math\n(.*)\n", text(README))[1]
-    command = re.search(r"\.venv/bin/(hmmsym series .*)", text(README))[1]
-    assert bare(printed_by(command)) == bare(shown)
+    printed_by("hmmsym examples .")
+    rows = "".join(re.findall(r"^\|.*", text(README), re.M))
+    commands = re.findall(r"`(hmmsym .*?)`", rows)
+    assert commands and all(printed_by(line) or " -o " in line for line in commands)

@@ -108,7 +108,12 @@ def settle(inputs: Inputs, **options: Any) -> Any:
 
 
 @main.command()
-@click.option("--regime", type=click.Choice(["high-snr", "almost-memoryless"]), required=True)
+@click.option(
+    "--regime",
+    type=click.Choice(["high-snr", "almost-memoryless"]),
+    required=True,
+    help="Emission matrices I + epsilon*T, or transition matrices 1*q + delta*T.",
+)
 @click.option("--order", type=int, required=True, metavar="K", help="The coefficient wanted.")
 @click.option("--entropy", is_flag=True, help="The entropy's, not the divergence's.")
 @click.option("--at", is_flag=True, help="Evaluate it exactly at the models P [Q].")
