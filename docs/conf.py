@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from myst_nb.core.render import NbElementRenderer
+
 import hmmsym
 import hmmsym.testing
 
@@ -27,6 +29,9 @@ myst_heading_anchors = 3
 nb_execution_mode, nb_execution_timeout = "force", 300
 nb_execution_in_temp = nb_execution_raise_on_error = nb_execution_show_tb = True
 nb_output_stderr = "remove"
+# As in Jupyter, a LaTeX output is sentences with equations among them, and not one equation.
+NbElementRenderer.render_text_latex = NbElementRenderer.render_markdown
+nb_render_markdown_format = "myst"
 
 autodoc_typehints = "none"  # the docstrings give the types in words
 autodoc_default_options = {
