@@ -1,14 +1,17 @@
 """The expansion of a quantity's rate, or of its value at N symbols, in ε^k and ε^k·log ε."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+
+from flint import fmpq
 
 from hmmsym.algebra import taylor
 from hmmsym.algebra.arrays import Array, each, filled
 from hmmsym.algebra.fractions import Fractions
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import ONE, ZERO
+from hmmsym.algebra.rational import ONE, ZERO, Scalar
 from hmmsym.model import reduction, supports
 from hmmsym.model.parameters import parameters
 from hmmsym.model.quantity import Quantity, Term
@@ -119,21 +122,28 @@ def _rate(quantity: Quantity, variable: str, order: int) -> Tally:
     return total
 
 
+def _weight_of_logarithm(quantity: Quantity, variable: str, order: int) -> Scalar:
+    """b_order, which needs only the masses, and none of the moments."""
+    weight: Scalar = ZERO
+    for term in quantity:
+        skeleton = recurrent_skeleton(term, variable, order)
+        fluxes = masses.fluxes(skeleton, _masses(term, skeleton, variable))
+        for (node, symbol), flux in fluxes.items():
+            weight += flux.get(order, ZERO) * (term.sign * skeleton.edges[node][symbol].drop)
+    return weight
+
+
 def _next_order_has_logarithm(quantity: Quantity, variable: str, order: int) -> bool:
-    """Whether b_(order + 1) may not be 0. It needs only the masses, and none of the moments."""
-    weight = ZERO
+    """Whether b_(order + 1) may not be 0. One value of any other parameters often shows that."""
+    others = (name for name in quantity.parameters if name != variable)
+    if sample := {name: fmpq(101 + 37 * k * k, 7919) for k, name in enumerate(others)}:
+        with suppress(HypothesisError, LimitError, ZeroDivisionError):
+            if _weight_of_logarithm(quantity.substituted({**sample}), variable, order + 1):
+                return True
     try:
-        for term in quantity:
-            skeleton = recurrent_skeleton(term, variable, order + 1)
-            for (node, symbol), flux in masses.fluxes(
-                skeleton, _masses(term, skeleton, variable)
-            ).items():
-                weight += flux.get(order + 1, ZERO) * (
-                    term.sign * skeleton.edges[node][symbol].drop
-                )
+        return bool(_weight_of_logarithm(quantity, variable, order + 1))
     except (HypothesisError, LimitError):
         return True
-    return bool(weight)
 
 
 def of_rate(quantity: Quantity, variable: str, order: int) -> Expansion:
