@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
@@ -216,7 +216,31 @@ def substitute(value: Scalar, settings: Mapping[str, Scalar]) -> Scalar:
     if not isinstance(value, RationalFunction) or not settings.keys() & set(value.names):
         return value
     point = [settings[name] if name in settings else parameter(name) for name in value.names]
-    return evaluate(value.p, point) / evaluate(value.q, point)  # type: ignore[no-any-return]
+    if not (names := all_names(point)):
+        return evaluate(value.p, point) / evaluate(value.q, point)  # type: ignore[no-any-return]
+    tops, bottoms = zip(*(parts(x, names) for x in point))
+    degrees = list(map(max, value.p.degrees(), value.q.degrees()))
+    top, bottom = (cleared(side, degrees, tops, bottoms) for side in (value.p, value.q))
+    if bottom.is_zero():
+        raise ZeroDivisionError("a denominator becomes 0")
+    return quotient(top, bottom, names)
+
+
+def cleared(
+    polynomial: fmpz_mpoly,
+    degrees: Sequence[int],
+    tops: Sequence[fmpz_mpoly],
+    bottoms: Sequence[fmpz_mpoly],
+) -> fmpz_mpoly:
+    """A polynomial at x_i = tops[i]/bottoms[i], times each bottoms[i] to the power degrees[i]."""
+    ring = tops[0].context()
+    if all(bottom.is_one() for bottom in bottoms):
+        return polynomial.compose(*tops, ctx=ring)
+    homogeneous = {
+        (*exponents, *(degree - e for degree, e in zip(degrees, exponents))): coefficient
+        for exponents, coefficient in polynomial.terms()
+    }
+    return context(2 * len(tops)).from_dict(homogeneous).compose(*tops, *bottoms, ctx=ring)
 
 
 def evaluate(polynomial: fmpz_mpoly, point: list[Any]) -> Any:

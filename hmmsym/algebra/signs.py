@@ -29,6 +29,7 @@ from hmmsym.algebra.rational import (
     RationalFunction,
     Scalar,
     all_names,
+    cleared,
     context,
     names_of,
     parameter,
@@ -363,11 +364,7 @@ def _on_orthant(
     """
     ring = context(len(box))
     tops, bottoms = zip(*map(_sweep, box, ring.gens()))
-    homogeneous = {
-        (*exponents, *(degree - e for degree, e in zip(degrees, exponents))): coefficient
-        for exponents, coefficient in polynomial.terms()
-    }
-    return context(2 * len(box)).from_dict(homogeneous).compose(*tops, *bottoms, ctx=ring)
+    return cleared(polynomial, degrees, tops, bottoms)
 
 
 def _sweep(side: Interval, t: fmpz_mpoly) -> tuple[fmpz_mpoly, fmpz_mpoly]:
