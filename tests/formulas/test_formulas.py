@@ -83,6 +83,22 @@ def test_zuk_30_and_34_at_random_models(size):
         assert is_zero(hs.closed_form(regime, order).evaluate(p, q) - printed(p, q))
 
 
+def summed(expression, values):
+    """A SymPy formula in floats, with its sums written out. SymPy's own `doit` is far slower."""
+    if isinstance(expression, sp.Sum):
+        indices = [index for index, _, _ in expression.limits]
+        ranges = (range(low, high.xreplace(values) + 1) for _, low, high in expression.limits)
+        places = (dict(zip(indices, at)) for at in product(*ranges))
+        return sum(summed(expression.function, values | place) for place in places)
+    if isinstance(expression, sp.Indexed):
+        return float(values[expression.base.name, *(values[i] for i in expression.indices)])
+    if not expression.args:
+        return float(expression)
+    parts = [summed(part, values) for part in expression.args]
+    operations = {sp.Add: sum, sp.Mul: np.prod, sp.Pow: lambda x: pow(*x)}
+    return np.log(*parts) if isinstance(expression, sp.log) else operations[expression.func](parts)
+
+
 @pytest.mark.parametrize("regime, entropy", list(product(Regime, [False, True])))
 def test_every_form_of_a_formula_agrees_with_the_moment_engine(regime, entropy):
     rng = random.Random(5)
@@ -100,9 +116,7 @@ def test_every_form_of_a_formula_agrees_with_the_moment_engine(regime, entropy):
         entries[sp.Symbol(f"n{name}")] = model.states
         for letter, matrix in {**named, "pi": model.stationary}.items():
             values = np.array(matrix).squeeze()
-            entries |= {
-                sp.IndexedBase(letter + name)[at]: value for at, value in np.ndenumerate(values)
-            }
+            entries |= {(letter + name, *at): value for at, value in np.ndenumerate(values)}
     for k in range(5):
         formula = hs.closed_form(regime, k, entropy=entropy)
         assert formula.at(*models).exact == series.terms[k]
@@ -110,8 +124,7 @@ def test_every_form_of_a_formula_agrees_with_the_moment_engine(regime, entropy):
     for k in range(2):
         formula = hs.closed_form(regime, k, entropy=entropy)
         assert sp.sympify(formula.to_dict()["formula"]) == formula.as_expr()
-        written_out = formula.as_expr().xreplace(entries).doit().xreplace(entries)
-        assert float(written_out) == pytest.approx(float(series[k]), abs=1e-13)
+        assert summed(formula.as_expr(), entries) == pytest.approx(float(series[k]), abs=1e-13)
 
 
 def test_a_formula_survives_pickling():

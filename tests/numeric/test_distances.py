@@ -1,6 +1,7 @@
 import csv
 import io
 import shutil
+from functools import cache
 
 import joblib
 import numpy as np
@@ -21,8 +22,13 @@ def sticky(seed):
 MIXED = [positive(0, 2, 2), sticky(1), example("golden-mean"), sticky(2), example("coin")]
 
 
+@cache
+def mixed():
+    return hs.distances(MIXED, 3, jobs=1)
+
+
 def test_each_entry_is_the_rate_of_its_row_from_its_column():
-    matrix = hs.distances(MIXED, digits=3)
+    matrix = mixed()
     assert {kind for row in matrix.kinds for kind in row} == {
         "exact",
         "certified",
@@ -38,14 +44,11 @@ def test_each_entry_is_the_rate_of_its_row_from_its_column():
 
 
 def test_workers_do_not_change_the_matrix():
-    assert (
-        hs.distances(MIXED, 3, jobs=2, seed=5).json()
-        == hs.distances(MIXED, 3, jobs=1, seed=5).json()
-    )
+    assert hs.distances(MIXED, 3, jobs=2).json() == mixed().json()
     with joblib.parallel_config(backend="threading"):
         threaded = hs.distances(MIXED[::2], 30, jobs=3)
     assert threaded.ok and threaded.json() == hs.distances(MIXED[::2], 30).json()
-    assert hs.distances(MIXED, 3, seed=6).text() != hs.distances(MIXED, 3, seed=5).text()
+    assert hs.distances(MIXED, 3, seed=6).text() != mixed().text()
 
 
 def test_a_dask_cluster_serves_as_it_is():
@@ -58,7 +61,7 @@ def test_a_dask_cluster_serves_as_it_is():
     }
     with distributed.Client(**options), joblib.parallel_config(backend="dask"):
         clustered = hs.distances(MIXED, 3)
-    assert clustered.json() == hs.distances(MIXED, 3).json()
+    assert clustered.json() == mixed().json()
 
 
 def test_clustering():
