@@ -50,6 +50,7 @@ from hmmsym.checking.verification import verify
 from hmmsym.formats.files import load, save
 from hmmsym.formats.libraries import as_model, to_hmmlearn
 from hmmsym.model.channels import Channel
+from hmmsym.model.densities import Gaussian, Poisson
 from hmmsym.model.families import (
     almost_memoryless,
     binary_symmetric,
@@ -57,6 +58,7 @@ from hmmsym.model.families import (
     gilbert_elliott,
     high_snr,
 )
+from hmmsym.model.gaussian_channels import gaussian_channel
 from hmmsym.model.hmm import HMM, ModelLike
 from hmmsym.model.sources import even_process, iid, markov_chain, markov_source, rll
 from hmmsym.model.standard_channels import (
@@ -90,6 +92,7 @@ __all__ = [
     "Estimate",
     "Exact",
     "Finite",
+    "Gaussian",
     "HmmsymError",
     "HypothesisError",
     "InputError",
@@ -98,6 +101,7 @@ __all__ = [
     "Matrix",
     "ModelLike",
     "Note",
+    "Poisson",
     "Rate",
     "Series",
     "Settling",
@@ -132,6 +136,7 @@ __all__ = [
     "example",
     "finite",
     "fisher_information",
+    "gaussian_channel",
     "gilbert_elliott",
     "gilbert_elliott_channel",
     "high_snr",

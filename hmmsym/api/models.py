@@ -9,6 +9,7 @@ from hmmsym.algebra.rational import ONE, parameter
 from hmmsym.formats.libraries import ChannelLike, as_channel, as_model
 from hmmsym.model import alphabets, composition, real_entries
 from hmmsym.model.entries import EntryLike, SympyExpression, argument
+from hmmsym.model.gaussian_channels import GaussianChannel
 from hmmsym.model.hmm import HMM, ModelLike, wrapped
 from hmmsym.model.matrices import StateEmitting
 from hmmsym.model.max_entropy import of_most_entropy
@@ -48,6 +49,8 @@ def through(source: ModelLike, channel: ChannelLike) -> HMM:
     """
     channel = as_channel(channel)
     model = alphabets.padded(as_model(source), len(channel.input_alphabet))
+    if isinstance(channel, GaussianChannel):
+        return channel.output(model)
     process = real_entries.tidied(composition.output(model.process, channel))
     return wrapped(process, model.sympy_symbols, channel.sympy_symbols)
 

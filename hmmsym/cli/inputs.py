@@ -99,7 +99,7 @@ class Inputs:
             return models, None
         if not isinstance(channel := loaded[-1], Channel):
             raise InputError(
-                f"{self.through} is a model. A channel has a matrix `channel`, or a table `input`"
+                f"{self.through} is a model. A channel has the key `channel`, `input` or `levels`"
             )
         if channel.inputs is None:  # it takes symbols by position, so the sources must agree first
             models = aligned(*models)

@@ -114,7 +114,7 @@ def load(
     Returns
     -------
     HMM or Channel
-        A channel if the file has the key `channel` or `input`.
+        A channel if the file has the key `channel`, `input` or `levels`.
 
     Raises
     ------

@@ -5,24 +5,31 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from hmmsym.algebra.arrays import Array, each
 from hmmsym.model import mistakes, tables
 from hmmsym.model.channels import Channel, exact_matrix, memoryless
+from hmmsym.model.densities import Gaussian, Poisson
 from hmmsym.model.entries import located
-from hmmsym.model.hmm import HMM, wrapped
-from hmmsym.model.parsing import Parser
+from hmmsym.model.gaussian_channels import GaussianChannel, gaussian_channel
+from hmmsym.model.hmm import HMM, observed, wrapped
+from hmmsym.model.parsing import Parser, identity
 from hmmsym.model.process import Process
 from hmmsym.runtime.errors import InputError
 from hmmsym.typeset import exact
 
 Fields: TypeAlias = dict[str, Any]  # as an untyped file gave them: the parser checks each
 
+# The tables that give a model densities: each one's class, and the keys that it must have.
+_DENSITIES = {"gaussian": (Gaussian, ["means", "variances"]), "poisson": (Poisson, ["rates"])}
 # The keys of each kind of file, under the key that marks it.
 _KINDS = {
     "channel": {"channel", "inputs", "symbols"},
     "input": {"input", "start"},
-    "edges": {"edges", "start", "symbols", "states"},
-    "transition": {"transition", "emission", "start", "symbols", "states"},
+    "levels": {"levels", "taps", "variance", "inputs"},
+    "edges": {"edges", "start", "symbols", "states", *_DENSITIES},
+    "transition": {"transition", "emission", "start", "symbols", "states", *_DENSITIES},
 }
 # Any file may say that its rows were once rescaled, and list its parameters to vouch for the names.
 _RECORDS = {"rescaled", "parameters"}
@@ -55,6 +62,11 @@ def unique(pairs: Iterable[tuple[str, object]]) -> dict[str, object]:
 def _field(key: str) -> str:
     if folded(key) in _SPELLINGS:
         return _SPELLINGS[folded(key)]
+    for heading, (_, needed) in _DENSITIES.items():
+        if folded(key) in needed:
+            raise InputError(
+                f"`{key}` belongs in a table `{heading}`, under the heading [{heading}]"
+            )
     meant = "start" if suggests_start(key) else folded(key)
     near = difflib.get_close_matches(meant, _SPELLINGS, 1, 0.5)
     advice = f"Did you mean {_SPELLINGS[near[0]]!r}?" if near else f"Keys: {', '.join(_OWN)}"
@@ -68,8 +80,10 @@ def _fields(table: object) -> Fields:
     fields: Fields = unique((_field(str(key)), value) for key, value in table.items())
     kind = next((kind for kind in _KINDS if kind in fields), None)
     if kind is None:
+        for heading in fields.keys() & _DENSITIES:
+            raise InputError(f"a model needs `transition`, above the heading [{heading}]")
         raise InputError(
-            "a model needs `transition` or `edges`, and a channel `channel` or `input`"
+            "a model needs `transition` or `edges`, and a channel `channel`, `input` or `levels`"
         )
     if strays := sorted(fields.keys() - _KINDS[kind] - _RECORDS):
         raise InputError(f"`{strays[0]}` does not go with `{kind}`")
@@ -116,6 +130,13 @@ def from_table(
         with located(name):
             models = _input_models(fields["input"], parser, pad)
         made = Channel.with_states(models, fields.get("start"), name=name)
+    elif "levels" in fields:
+        if "variance" not in fields:
+            raise InputError(parser.place("a Gaussian channel needs the `variance` of its noise"))
+        given = {key: fields[key] for key in fields.keys() - _RECORDS}
+        made = gaussian_channel(**given, name=name)
+    elif fields.keys() & _DENSITIES:
+        made = _with_densities(fields, parser)
     else:
         made = wrapped(_process(fields, parser), parser.sympy_symbols, pad=pad)
     if listed and (strays := [used for used in made.parameters if used not in listed]):
@@ -170,11 +191,39 @@ def _process(fields: Fields, parser: Parser) -> Process:
     return parser.chain(fields["transition"], start, symbols if states is None else states)
 
 
+def _with_densities(fields: Fields, parser: Parser) -> HMM:
+    """The model with a density for each state or, if it has `emission` or `edges`, each symbol."""
+    heading, *others = sorted(fields.keys() & _DENSITIES)
+    (family, needed), table = _DENSITIES[heading], fields[heading]
+    by_state = not fields.keys() & {"emission", "edges"}
+    allowed = [*needed, "weights"] if by_state else needed
+    with located(parser.name):
+        if strays := others or fields.keys() & {"symbols"}:
+            raise InputError(f"`{min(strays)}` does not go with `{heading}`")
+        for key in table.keys() - allowed if isinstance(table, Mapping) else ():
+            if key in _KINDS["transition"]:
+                raise InputError(
+                    f"`{key}` is inside the table `{heading}`: move it above that heading"
+                )
+            raise InputError(f"unknown key {key[:40]!r} in `{heading}`. Keys: {', '.join(allowed)}")
+        if not isinstance(table, Mapping) or table.keys() & needed != set(needed):
+            raise InputError(f"`{heading}` must be a table with {' and '.join(needed)}")
+        densities = family(**table)
+    return observed(_process(fields, parser), densities, parser)
+
+
 def to_table(model: HMM | Channel) -> Fields:
     """The inverse of `from_table`, with every entry as exact text."""
     if isinstance(model, HMM):
-        arrays = {key: _spelled(array) for key, array in model.process.stored.items()}
+        arrays = {key: _spelled(array) for key, array in model.discrete.stored.items()}
         table = _names(states=model.state_names, symbols=model.symbols) | arrays
+        if model.densities is not None:
+            if np.array_equal(model.discrete.emits, identity(model.states)):
+                table.pop("emission", None)
+            parts = model.densities.tables.items()
+            table[model.densities.family.lower()] = {key: _spelled(rows) for key, rows in parts}
+    elif isinstance(model, GaussianChannel):
+        table = _names(inputs=model.inputs) | {k: _spelled(a) for k, a in model.tables.items()}
     elif model.is_memoryless:
         matrix = _spelled(exact_matrix(model))
         table = _names(inputs=model.inputs, symbols=model.symbols) | {"channel": matrix}

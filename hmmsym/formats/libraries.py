@@ -46,7 +46,7 @@ def as_model(model: ModelLike, *, rescale: bool = False, pad: bool = False) -> H
     Raises
     ------
     InputError
-        If it is no model over a finite alphabet, or its matrices fail the checks of `HMM`.
+        If it is no model that hmmsym knows, or its tables fail the checks of `HMM`.
 
     Examples
     --------
@@ -55,7 +55,9 @@ def as_model(model: ModelLike, *, rescale: bool = False, pad: bool = False) -> H
     log(2)
     """
     if isinstance(model, HMM):
-        return wrapped(model.process, model.sympy_symbols, pad=True) if pad else model
+        if pad and model.densities is None:
+            return wrapped(model.process, model.sympy_symbols, pad=True)
+        return model
     return model_from_table(_fields(model), rescale=rescale, pad=pad)
 
 
@@ -124,22 +126,42 @@ def _not_a_model(value: object) -> str:
 
 
 def _from_hmmlearn(model: Any) -> Fields:
-    """The keys of a fitted model that emits one symbol of a finite alphabet at a time."""
+    """The keys of a fitted model that emits one symbol, or one vector, at a time."""
     kind, classes = type(model).__name__, _classes(model, "hmmlearn")
-    if "MultinomialHMM" in classes:
-        # Before it had `n_trials`, this class emitted one symbol at a time.
-        if np.any(np.asarray(getattr(model, "n_trials", 1)) != 1):
-            raise InputError(
-                f"a {kind} emits counts, not symbols, unless n_trials is 1: fit a CategoricalHMM"
-            )
-    elif classes.isdisjoint({"CategoricalHMM", "VariationalCategoricalHMM"}):
+    # Before it had `n_trials`, this class emitted one symbol at a time.
+    if "MultinomialHMM" in classes and np.any(np.asarray(getattr(model, "n_trials", 1)) != 1):
         raise InputError(
-            f"a {kind} has continuous or unbounded emissions, and hmmsym needs a finite alphabet"
+            f"a {kind} emits counts, not symbols, unless n_trials is 1: fit a CategoricalHMM"
         )
-    if not (hasattr(model, "transmat_") and hasattr(model, "emissionprob_")):
-        raise InputError(f"the {kind} is not fitted: it lacks transmat_ or emissionprob_")
-    start = getattr(model, "startprob_", None)
-    return {"transition": model.transmat_, "emission": model.emissionprob_, "start": start}
+    try:
+        emissions = _hmmlearn_emissions(model, classes)
+        return emissions | {
+            "transition": model.transmat_,
+            "start": getattr(model, "startprob_", None),
+        }
+    except AttributeError as error:
+        lacking = f"{(error.name or 'a table').strip('_')}_"
+        raise InputError(f"the {kind} is not fitted: it lacks {lacking}") from None
+
+
+def _hmmlearn_emissions(model: Any, classes: set[str]) -> Fields:
+    """The keys for a model's emissions. A variational model has those that it samples from."""
+    if classes & {"MultinomialHMM", "CategoricalHMM", "VariationalCategoricalHMM"}:
+        return {"emission": model.emissionprob_}
+    if "PoissonHMM" in classes:
+        return {"poisson": {"rates": model.lambdas_}}
+    if "GMMHMM" in classes:
+        table, variances = {"means": model.means_, "weights": model.weights_}, model.covars_
+    elif classes & {"GaussianHMM", "VariationalGaussianHMM"}:
+        # The public `covars_` of a fitted spherical model repeats each matrix for each coordinate.
+        table, variances = {"means": model.means_}, model._covars_
+    else:
+        raise InputError(
+            f"the emissions of a {type(model).__name__} are not ones that hmmsym knows"
+        )
+    if model.covariance_type == "tied":  # one matrix for all states, or all components of a state
+        variances = np.stack([variances] * np.shape(model.means_)[-2], axis=-3)
+    return {"gaussian": table | {"variances": variances}}
 
 
 def _from_pydtmc(model: Any) -> Fields:

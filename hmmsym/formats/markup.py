@@ -63,7 +63,9 @@ def as_toml(table: Fields) -> str:
             return "\n".join(map(str.__add__, headings, map(as_toml, named.values())))
         case list() as numbered:
             return "\n".join(f"[[input]]\n{as_toml(model)}" for model in numbered)
-    return "".join(f"{key} = {_toml_value(value)}\n" for key, value in table.items())
+    inner = {key: value for key, value in table.items() if isinstance(value, dict)}
+    lines = [f"{key} = {_toml_value(value)}\n" for key, value in table.items() if key not in inner]
+    return "".join([*lines, *(f"\n[{key}]\n{as_toml(value)}" for key, value in inner.items())])
 
 
 def _toml_value(value: object) -> str:

@@ -218,7 +218,7 @@ class Channel:
 
     def __eq__(self, other: object) -> bool:
         """The same description. A memoryless channel is its matrix, however it was built."""
-        if not isinstance(other, Channel):
+        if not isinstance(other, Channel) or type(other) is not type(self):
             return False
         if (self.inputs, self.symbols) != (other.inputs, other.symbols):
             return False

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import numpy as np
 
-from hmmsym.algebra import reals
+from hmmsym.algebra import functions, reals
 from hmmsym.algebra.arrays import Array, each
 from hmmsym.algebra.rational import Scalar
 from hmmsym.model import entries, laws, real_entries
+from hmmsym.model.densities import Densities
 from hmmsym.model.entries import EntryLike, ParameterValues, Symbols, located
-from hmmsym.model.matrices import EdgeEmitting
+from hmmsym.model.matrices import EdgeEmitting, StateEmitting
 from hmmsym.model.parsing import Parser
 from hmmsym.model.process import Process
-from hmmsym.model.tables import MatrixLike, Names, NamesLike, VectorLike
-from hmmsym.runtime.errors import InputError
+from hmmsym.model.tables import MatrixLike, Names, NamesLike, VectorLike, read_table
+from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.runtime.wording import counted
 from hmmsym.typeset import exact, symbolic
 
@@ -39,7 +41,8 @@ class HMM:
     transition, emission : matrix
         A row for each hidden state: lists, an array, a SymPy matrix, a pandas frame, or a
         dictionary of dictionaries. Labels are matched by name. An entry is a number, text such
-        as "1 - p", or a SymPy expression. A float means its shortest decimal.
+        as "1 - p", or a SymPy expression. A float means its shortest decimal. For continuous
+        observations or counts, `emission` is a `Gaussian` or a `Poisson`.
     start : vector, optional
         The law of the state that emits the first symbol. By default the stationary one.
     symbols, states : list of str or int, optional
@@ -66,14 +69,15 @@ class HMM:
     Matrix([[2/3, 1/3]])
     """
 
-    process: Process  # what the engines read
+    discrete: Process  # with `densities`, its symbols are their components, and are not observed
+    densities: Densities | None
     sympy_symbols: Symbols
     pad: bool
 
     def __init__(
         self,
         transition: MatrixLike,
-        emission: MatrixLike,
+        emission: MatrixLike | Densities,
         start: VectorLike | None = None,
         symbols: NamesLike | None = None,
         *,
@@ -83,8 +87,23 @@ class HMM:
         pad: bool = False,
     ) -> None:
         parser = Parser(name, rescale)
-        process = parser.state_emitting(transition, emission, start, symbols, states)
-        vars(self).update(process=process, sympy_symbols=parser.sympy_symbols, pad=pad)
+        if not isinstance(emission, Densities):
+            process = parser.state_emitting(transition, emission, start, symbols, states)
+            model = wrapped(process, parser.sympy_symbols, pad=pad)
+        elif symbols is None:
+            model = observed(parser.chain(transition, start, states), emission, parser)
+        else:
+            raise InputError(parser.place(f"{emission.family} emissions have no `symbols`"))
+        vars(self).update(vars(model))
+
+    @property
+    def process(self) -> Process:
+        """What the engines for a finite alphabet read. A model with densities refuses them all."""
+        if self.densities is not None:
+            raise HypothesisError(
+                f"this needs a finite alphabet, and {self.name or 'the model'} has {self.densities}"
+            )
+        return self.discrete
 
     @classmethod
     def from_edges(
@@ -153,8 +172,9 @@ class HMM:
         settings = entries.settings({**(values or {}), **more}, own)
         with located(self.name):
             require_parameters(settings, self.parameters)
-            process = substituted(self.process, settings, self.sympy_symbols | own)
-        return wrapped(process, self.sympy_symbols, own, pad=self.pad)
+            process = substituted(self.discrete, settings, self.sympy_symbols | own)
+            densities = self.densities and self.densities.mapped(partial(with_settings, settings))
+        return wrapped(process, self.sympy_symbols, own, pad=self.pad, densities=densities)
 
     def with_start(self, start: VectorLike | None) -> HMM:
         """The same matrices from another start.
@@ -180,34 +200,35 @@ class HMM:
         """
         parser = Parser(self.name, rescaled=self.rescaled)
         law = parser.start(start, self.state_names, self.states)
-        labels = replace(self.process.labels, rescaled=parser.rescaled)
-        process = parser.checked(Process(self.process.matrices, law, labels))
-        return wrapped(process, self.sympy_symbols, parser.sympy_symbols, pad=self.pad)
+        labels = replace(self.discrete.labels, rescaled=parser.rescaled)
+        process = parser.checked(Process(self.discrete.matrices, law, labels))
+        symbols = self.sympy_symbols, parser.sympy_symbols
+        return wrapped(process, *symbols, pad=self.pad, densities=self.densities)
 
     @property
     def name(self) -> str:
         """What messages call the model: its path, if it came from a file."""
-        return self.process.name
+        return self.discrete.name
 
     @property
     def rescaled(self) -> bool:
         """Whether some row was divided by a sum that was not 1, when the model was read."""
-        return self.process.labels.rescaled
+        return self.discrete.labels.rescaled
 
     @property
     def states(self) -> int:
         """The number of hidden states."""
-        return self.process.states
+        return self.discrete.states
 
     @property
     def state_names(self) -> Names | None:
         """The names of the hidden states, if they have any."""
-        return self.process.labels.states
+        return self.discrete.labels.states
 
     @property
     def symbols(self) -> Names | None:
         """The names of the symbols, if they have any."""
-        return self.process.labels.symbols
+        return self.discrete.labels.symbols
 
     @property
     def alphabet(self) -> Names:
@@ -217,12 +238,12 @@ class HMM:
     @property
     def parameters(self) -> Names:
         """The names that the entries hold, sorted."""
-        return reals.free(self.process.parameters)
+        return reals.free(self.discrete.parameters + (self.densities or self.discrete).parameters)
 
     @property
     def transition(self) -> sympy.ImmutableMatrix:
         """The law of the next state in each state."""
-        return sympy_matrix(self.process.M, self.sympy_symbols)
+        return sympy_matrix(self.discrete.M, self.sympy_symbols)
 
     @property
     def emission(self) -> sympy.ImmutableMatrix:
@@ -238,35 +259,63 @@ class HMM:
     @property
     def start(self) -> sympy.ImmutableMatrix:
         """The law of the state that emits the first symbol, as a row."""
-        return sympy_matrix(self.process.initial, self.sympy_symbols)
+        return sympy_matrix(self.discrete.initial, self.sympy_symbols)
 
     @property
     def stationary(self) -> sympy.ImmutableMatrix:
         """The stationary law that the start leads to, as a row."""
-        return sympy_matrix(self.process.long_run, self.sympy_symbols)
+        return sympy_matrix(self.discrete.long_run, self.sympy_symbols)
 
     def __eq__(self, other: object) -> bool:
         """The same matrices, start and symbols. Two descriptions of one process are not equal."""
         if not isinstance(other, HMM):
             return False
-        return self.symbols == other.symbols and self.process == other.process
+        same_outputs = self.symbols == other.symbols and self.densities == other.densities
+        return same_outputs and self.discrete == other.discrete
 
     def __hash__(self) -> int:
-        return hash(self.process)
+        return hash(self.discrete)
 
     def __repr__(self) -> str:
-        kind = "edge" if isinstance(self.process.matrices, EdgeEmitting) else "state"
+        kind = "edge" if isinstance(self.discrete.matrices, EdgeEmitting) else "state"
         free = f", in {', '.join(self.parameters)}" if self.parameters else ""
         title = f"HMM {self.name}".strip()
-        sizes = f"{counted(self.states, 'state')}, {counted(len(self.alphabet), 'symbol')}"
-        return f"<{title}: {sizes}, {kind}-emitting{free}>"
+        emits = self.densities or f"{counted(len(self.alphabet), 'symbol')}, {kind}-emitting"
+        return f"<{title}: {counted(self.states, 'state')}, {emits}{free}>"
 
 
-def wrapped(process: Process, *symbols: Symbols, pad: bool = False) -> HMM:
+def wrapped(
+    process: Process, *symbols: Symbols, pad: bool = False, densities: Densities | None = None
+) -> HMM:
     """A finished process as a model, with those of the caller's SymPy symbols that it holds."""
     model = object.__new__(HMM)
-    vars(model).update(process=process, sympy_symbols=held(process.parameters, *symbols), pad=pad)
+    vars(model).update(discrete=process, densities=densities, pad=pad)
+    vars(model).update(sympy_symbols=held(model.parameters, *symbols))
     return model
+
+
+def observed(process: Process, densities: Densities, parser: Parser) -> HMM:
+    """The model in which each symbol of a process is seen as a draw from its density or mixture."""
+    matrices, owners = process.matrices, len(densities.means)
+    if densities.weights is not None:
+        weights = parser.stochastic(read_table(densities.weights, parser.sympy_symbols), "weights")
+        if not weights.any(axis=1).all():
+            raise InputError(parser.place("weights: a row sums to 0, not 1"))
+        owners = len(weights)
+    if owners != process.alphabet_size:
+        raise InputError(
+            parser.place(
+                f"the {densities.family} emissions are for {counted(owners, 'state')}, and it has "
+                f"{process.alphabet_size}"
+            )
+        )
+    if densities.weights is not None:
+        matrices = matrices.on_symbols(np.arange(owners).repeat(weights.shape[1]).tolist())
+        matrices = StateEmitting(matrices.M, matrices.emits * weights.ravel())
+        densities = densities.mapped(np.asarray)
+    labels = replace(process.labels, symbols=None, rescaled=parser.rescaled)
+    process = parser.checked(Process(matrices, process.given_start, labels))
+    return wrapped(process, parser.sympy_symbols, densities.sympy_symbols, densities=densities)
 
 
 def held(parameters: Names, *symbols: Symbols) -> Symbols:
@@ -286,6 +335,14 @@ def require_parameters(settings: Mapping[str, Scalar], parameters: Names) -> Non
     if unknown := sorted(settings.keys() - set(parameters)):
         known = ", ".join(parameters) or "none"
         raise InputError(f"there is no parameter {unknown[0]} to set (parameters: {known})")
+
+
+def with_settings(settings: Mapping[str, Scalar], values: Array) -> Array:
+    """An array of exact entries with parameters set."""
+    try:
+        return each(lambda value: functions.tidied(functions.substitute(value, settings)), values)
+    except ZeroDivisionError:
+        raise InputError("the values set make an entry divide by zero") from None
 
 
 def substituted(process: Process, settings: Mapping[str, Scalar], symbols: Symbols) -> Process:

@@ -16,6 +16,7 @@ from hmmsym.formats.libraries import ChannelLike, as_channel, as_model, is_chann
 from hmmsym.model import alphabets, composition, parameters
 from hmmsym.model.channels import Channel, assembled
 from hmmsym.model.entries import Symbols, adopt
+from hmmsym.model.gaussian_channels import GaussianChannel
 from hmmsym.model.hmm import HMM, ModelLike, wrapped
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
@@ -100,13 +101,22 @@ class Subject:
             raise InputError(f"the {kind} takes {wanted}")
         if channel and len(given) != 1:
             raise InputError(f"the {kind} takes one source")
-        if channel:
-            given = [alphabets.padded(given[0], len(channel.input_alphabet))]
-        models = tuple(alphabets.aligned(*given)) if given else ()
+        models = tuple(_comparable(given, channel))
         subject = Subject(kind, models, Unit.of(bits=bits), channel)
         # These raise now, where a start is needed or two SymPy symbols share a name.
-        _ = [model.process.closed_classes for model in subject.models], subject.sympy_symbols
+        _ = [model.discrete.closed_classes for model in subject.models], subject.sympy_symbols
         return subject
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether what is observed has densities. If so, `p`, `q` and `quantity` refuse."""
+        return isinstance(self.channel, GaussianChannel) or any(m.densities for m in self.models)
+
+    @property
+    def processes(self) -> list[Process]:
+        """The finite processes of its models, and those of a channel with a finite alphabet."""
+        responses = self.channel.responses if self.channel and not self.is_continuous else ()
+        return [*(model.discrete for model in self.models), *responses]
 
     @property
     def p(self) -> Process:
@@ -144,9 +154,9 @@ class Subject:
     @cached_property
     def hidden(self) -> list[reals.Hidden]:
         """The real constants and the functions that the entries hold."""
-        processes = [model.process for model in self.models]
-        processes += self.channel.responses if self.channel else ()
-        return reals.hidden(parameters.parameters(*processes))
+        densities = [model.densities for model in self.models if model.densities]
+        densities += [self.channel.noise] if isinstance(self.channel, GaussianChannel) else []
+        return reals.hidden(parameters.parameters(*self.processes, *densities))
 
     def mapped(self, change: Callable[[Process], Process]) -> Subject:
         """The subject with each process of its models and its channel changed, and not checked."""
@@ -170,6 +180,20 @@ class Subject:
         models = tuple(parameters.with_values(model, values) for model in self.models)
         channel = self.channel and parameters.with_values(self.channel, values)
         return replace(self, models=models, channel=channel)
+
+
+def _comparable(models: Sequence[HMM], channel: Channel | None) -> Sequence[HMM]:
+    """The models with their symbols in one order, or with densities on one space."""
+    if channel:
+        return alphabets.aligned(alphabets.padded(models[0], len(channel.input_alphabet)))
+    spaces = {str(model.densities or "a finite alphabet"): model for model in models}
+    if len(spaces) > 1:
+        (first, one), (second, other), *_ = spaces.items()
+        raise InputError(
+            f"the models cannot be compared: {one.name or 'one'} has {first}, and "
+            f"{other.name or 'another'} has {second}"
+        )
+    return alphabets.aligned(*models) if models and not models[0].densities else models
 
 
 def _model(operand: Any) -> HMM:

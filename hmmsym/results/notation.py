@@ -38,8 +38,8 @@ class Notation:
     @staticmethod
     def of(subject: Subject) -> Notation:
         """The notation whose facts are the probabilities of the subject's models."""
-        processes = [model.process for model in subject.models]
-        if subject.channel is not None:
+        processes = [model.discrete for model in subject.models]
+        if subject.channel is not None and not subject.is_continuous:
             processes += subject.quantity.sources
         facts = tuple(parameters.probabilities(*dict.fromkeys(processes)))
         return Notation(subject.unit, subject.sympy_symbols, facts)

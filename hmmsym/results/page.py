@@ -42,7 +42,7 @@ class Page:
         if any(name.startswith((LAW, "π")) for name in self._parameters):
             return {}
         try:
-            law = [functions.substitute(p, self.origin) for p in self.subject.p.long_run]
+            law = [functions.substitute(p, self.origin) for p in self.subject.processes[0].long_run]
         except (ZeroDivisionError, InputError):
             return {}
         return {f"{LAW}_{state}": p for state, p in enumerate(law)}
@@ -52,8 +52,7 @@ class Page:
     ) -> tuple[list[t.Tree], list[Block]]:
         """A tree for each value in nats, where None is infinity, and the blocks to follow."""
         subject, notation = self.subject, self.notation
-        processes = [model.process for model in subject.models]
-        processes += subject.channel.responses if subject.channel else ()
+        processes = subject.processes
         entries = [entry for process in processes for entry in process.values()]
         symbolic = [entry for entry in entries if isinstance(entry, RationalFunction)]
         arranger = Arranger(

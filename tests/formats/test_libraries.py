@@ -19,7 +19,10 @@ def test_hmmlearn():
     assert hs.to_hmmlearn(edges).score(data[:9]) == pytest.approx(
         float(sp.log(hs.word_probability(edges, data[:9, 0])))
     )
-    for model, cause in ((hmm.GaussianHMM(2), "continuous"), (hmm.CategoricalHMM(2), "not fitted")):
+    for model, cause in (
+        (hmm.GaussianHMM(2), "lacks means_"),
+        (hmm.CategoricalHMM(2), "not fitted"),
+    ):
         with pytest.raises(hs.InputError, match=cause):
             hs.entropy_rate(model)
 
