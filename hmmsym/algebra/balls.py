@@ -111,7 +111,7 @@ def join(arrays: Sequence[Enclosures]) -> Enclosures:
 
 def midpoints(balls: Enclosures) -> Array:
     """The midpoints, as a read-only array of doubles."""
-    return read_only(balls.mid if isinstance(balls, Balls) else balls.astype(float))
+    return read_only(balls.mid if isinstance(balls, Balls) else balls.astype(float, copy=False))
 
 
 def largest(balls: Enclosures) -> arb:
@@ -126,8 +126,8 @@ def largest(balls: Enclosures) -> arb:
 
 def multiplier(matrix: Enclosures) -> Multiplier:
     """A function that multiplies by this matrix, which is converted only once."""
-    if isinstance(matrix, Balls):
-        return matrix.__matmul__
+    if isinstance(matrix, Balls) or matrix.dtype == float:  # plain doubles are for estimates
+        return lambda vectors: matrix @ vectors
     stored = to_flint(arb_mat, matrix)
     return lambda vectors: from_flint(stored * to_flint(arb_mat, vectors))
 

@@ -73,11 +73,14 @@ def _of_real_entries(question: Question[AsNumber]) -> Outcome | Infinite | Optim
 
 
 def number(question: Question[AsNumber]) -> Rate:
-    form = question.form
     if question.subject.hidden:
-        found = _of_real_entries(question)
-    else:
-        found = question.statistic.number(question.subject, form)
+        return shown(question, _of_real_entries(question))
+    return shown(question, question.statistic.number(question.subject, question.form))
+
+
+def shown(question: Question[AsNumber], found: Outcome | Infinite | Optimum) -> Rate:
+    """What an engine found as the question's result, after a warning if it lacks digits."""
+    form = question.form
     if isinstance(found, Optimum):
         return noted(
             at_order(rate_from(question, found.value, form.goal), found.alpha), form.digits
@@ -90,9 +93,22 @@ def _require(subject: Subject, kind: Kind, noun: str) -> None:
         raise HypothesisError(f"there is no {noun} for the {subject.kind}")
 
 
-def _cells(table: Sequence[Sequence[Outcome | None]], goal: Goal, near: Nearby) -> list[list[Cell]]:
-    unit = near.subject.unit
-    return [[Cell.of(x and near.widened(x), goal, unit) for x in row] for row in table]
+def _widened(table: Sequence[Sequence[Outcome | None]], near: Nearby) -> pairwise.RateTable:
+    return [[x and near.widened(x) for x in row] for row in table]
+
+
+def _cells(table: pairwise.RateTable, goal: Goal, subject: Subject) -> list[list[Cell]]:
+    return [[Cell.of(x, goal, subject.unit) for x in row] for row in table]
+
+
+def _divergences(subject: Subject, form: AsPairs, goal: Goal) -> pairwise.RateTable:
+    if subject.is_continuous:
+        return pairwise.of_densities(subject.models, goal, form.seed, form.jobs)
+    ordered = permutations([model.process for model in subject.models], 2)
+    divergences = list(starmap(Quantity.divergence, ordered)) if subject.hidden else []
+    near = Nearby(subject, goal, real_entries.of_the_mean, divergences)
+    processes = [model.process for model in near.subject.models]
+    return _widened(pairwise.divergences(processes, goal, form.seed, form.jobs), near)
 
 
 def pairs(question: Question[AsPairs]) -> Distances:
@@ -101,16 +117,11 @@ def pairs(question: Question[AsPairs]) -> Distances:
     require_numbers(subject)
     if len(form.names) != len(subject.models):
         raise InputError(f"there are {len(form.names)} names for {len(subject.models)} models")
-    ordered = permutations([model.process for model in subject.models], 2)
-    divergences = list(starmap(Quantity.divergence, ordered)) if subject.hidden else []
-    near = Nearby(subject, goal, real_entries.of_the_mean, divergences)
-    processes = [model.process for model in near.subject.models]
-    rates = pairwise.divergences(processes, goal, form.seed, form.jobs)
-    caption = "D(row||column)"
+    rates, caption = _divergences(subject, form, goal), "D(row||column)"
     if form.symmetric:
         rates = pairwise.symmetrised(rates, goal)
         caption = f"The mean of {caption} and D(column||row)"
-    matrix = Distances(question, caption, list(form.names), _cells(rates, goal, near))
+    matrix = Distances(question, caption, list(form.names), _cells(rates, goal, subject))
     return noted(matrix, form.digits)
 
 
@@ -120,6 +131,7 @@ def curvature(question: Question[AsCurvature]) -> Matrix:
     require_numbers(subject.with_values(form.at))
     linear = real_entries.linearised(subject, form.at) if subject.hidden else subject
     near = Nearby(linear, goal, quantities=[linear.quantity.substituted({**form.at})])
-    cells = _cells(fisher.information(near.subject.p, form.at, goal), goal, near)
+    found = _widened(fisher.information(near.subject.p, form.at, goal), near)
+    cells = _cells(found, goal, subject)
     matrix = Matrix(question, "Fisher information per symbol", list(form.at), cells)
     return noted(matrix, form.digits)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from hmmsym.answers import finite, formulas, numbers, radius, series
+from hmmsym.answers import continuous, finite, formulas, numbers, radius, series
 from hmmsym.question import forms
 from hmmsym.question.question import Question
 from hmmsym.question.statistics import Expectation
@@ -25,6 +25,8 @@ _OF_THE_MEAN: dict[type[forms.Form], Callable[[Question[Any]], Any]] = {
 
 def answer(question: Question[Any]) -> Any:
     """The result for a question. Its type is the one that the function for the form returns."""
+    if question.subject.is_continuous:
+        return continuous.answer(question)
     form = type(question.form)
     if form in _OF_THE_MEAN and not isinstance(question.statistic, Expectation):
         question.statistic.refuse(form)

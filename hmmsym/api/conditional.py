@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, overload
 
 from flint import arb
 
+from hmmsym.answers import continuous
 from hmmsym.answers.real_entries import Nearby
 from hmmsym.api.arguments import Second, subject_of
 from hmmsym.model.hmm import ModelLike
@@ -38,12 +39,15 @@ def conditional_values_of(
         limits.whole("seed", seed, 0),
     )
     require_numbers(subject)
-    subject = Nearby(subject, goal).subject
-    infinite = subject.quantity.infinite()
-    finite_lengths = n if infinite is None else min(n, len(infinite.witness or ()) - 1)
-    outcomes = conditional.values(subject.quantity, finite_lengths, goal, seed)
+    if subject.is_continuous:
+        outcomes = continuous.conditionals(subject, n, goal, seed)
+    else:
+        quantity = Nearby(subject, goal).subject.quantity
+        infinite = quantity.infinite()
+        finite_lengths = n if infinite is None else min(n, len(infinite.witness or ()) - 1)
+        outcomes = conditional.values(quantity, finite_lengths, goal, seed)
     values = [_number(outcome, subject, goal) for outcome in outcomes]
-    return values + [Value(math.inf)] * (n - finite_lengths)
+    return values + [Value(math.inf)] * (n - len(values))
 
 
 @overload

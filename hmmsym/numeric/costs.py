@@ -327,6 +327,36 @@ SOON = 0.25  # of a quick budget: a search that should end in this runs to its e
 CUT_NODE = 6e-4  # finding one node of a cut skeleton, and running the recursion on it
 
 
+# Gaussian and Poisson emissions.
+MOST_NODES, MOST_PANELS = 1500, 400  # of a quadrature rule, and that are tried in building it
+MOST_MIXED = 32  # components of one model, past which no rule is sought
+FINEST_RULE = 1e-13  # an error that a rule in doubles need not try to beat
+SAMPLED_RULE = 1e-7  # the error of a rule whose stand-ins are to be sampled
+SECOND_RULE = 100  # times finer than the first, where two rules are compared
+PAIR_PLACES = 6  # that an entry of a matrix of rates aims for
+FEWEST_PARTICLE_STEPS = 60
+SAMPLED_GROWTH = 1e-4  # an error of the operator's in log ρ, past which particles are tried
+PLAIN_SPEED = 5  # of the operator in plain doubles, beside the price of a solve with a certificate
+PILOT_DRAWS = 64  # from each component, which fit the controls of a simulation
+MOST_DRAWN = 4e6  # features and densities of the observations at one step
+DRAWN_AT_ONCE = 4096  # observations, so that their densities stay in the cache
+
+
+def usual_places(states: int) -> int:
+    """The decimals that the operator reaches quickly, for a scorer with so many states."""
+    return {1: 13, 2: 12, 3: 8}.get(states, 6)
+
+
+def drawn_observation(features: int, components: int) -> float:
+    """The seconds to draw one observation, and to find all the densities at it."""
+    return 4e-8 + features * 4e-9 + components * (3e-9 + features * 3e-11)
+
+
+def density_step(components: int, edges: int, logarithmic: bool) -> float:
+    """The seconds to pass one observation of one chain through a filter with so many edges."""
+    return 1e-8 + components * 5e-9 + edges * (1e-8 if logarithmic else 1e-10)
+
+
 # Holding a series against certified rates.
 JUDGE_SECONDS = 0.1  # for each rate, before a decimal series is printed
 JUDGED_DECADES = 4  # by which the first term past the series falls from one point to the next

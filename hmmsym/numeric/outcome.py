@@ -67,6 +67,8 @@ class Method(StrEnum):
     OPERATOR = "transfer operator"
     WORDS = "bounds by words"
     SAMPLING = "sampling"
+    QUADRATURE = "quadrature"
+    ONE_DENSITY = "the mean of a log-density"
     ENUMERATION = "enumeration"
     TOTAL_PROBABILITY = "the total probability"
     SYMMETRIC_POWER = "the symmetric power"

@@ -1,17 +1,20 @@
 """The divergence rates between many models, through joblib. Each entropy is computed once."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from flint import arb, fmpq
 
 from hmmsym.algebra.precision import working_precision
 from hmmsym.model import supports
+from hmmsym.model.hmm import HMM
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import costs, rates
+from hmmsym.numeric.continuous import statistics
+from hmmsym.numeric.continuous.problem import Problem
 from hmmsym.numeric.outcome import UNKNOWN, Certainty, Goal, Method, Outcome
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
@@ -83,13 +86,12 @@ def _in_worker(lifted: bool, work: Callable[..., Answer], *arguments: object) ->
         return work(*arguments)
 
 
-def divergences(models: Sequence[Process], goal: Goal, seed: int, jobs: int | None) -> RateTable:
-    """The table with D(i‖j) at [i][j], where None is infinity."""
+@contextmanager
+def _workers(count: int, jobs: int | None) -> Iterator[Callable[..., list[Any]]]:
+    """A function that takes a label, some work and a call of it for each of so many models."""
     from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
-    count = len(models)
-    goal = replace(goal, quick=costs.PAIR_SECONDS)
     backend, configured = get_active_backend()
     if jobs is None and configured is None and count**2 >= costs.PAIRS_WORTH_WORKERS:
         jobs = -1
@@ -102,10 +104,40 @@ def divergences(models: Sequence[Process], goal: Goal, seed: int, jobs: int | No
             tasks = (delayed(_in_worker)(limits.lifted(), work, *call) for call in calls)
             return list(track(parallel(tasks), label, count))
 
-        entropies = run("entropies", _entropy, ((model, goal) for model in models))
-        columns = run("models", _column, ((models, entropies, j, goal, seed) for j in range(count)))
+        yield run
+
+
+def _table(columns: Sequence[Sequence[_Parcel | None]], goal: Goal) -> RateTable:
     with working_precision(goal.places):
         return [[parcel.opened() if parcel else None for parcel in row] for row in zip(*columns)]
+
+
+def divergences(models: Sequence[Process], goal: Goal, seed: int, jobs: int | None) -> RateTable:
+    """The table with D(i‖j) at [i][j], where None is infinity."""
+    goal = replace(goal, quick=costs.PAIR_SECONDS)
+    with _workers(len(models), jobs) as run:
+        entropies = run("entropies", _entropy, ((model, goal) for model in models))
+        calls = ((models, entropies, j, goal, seed) for j in range(len(models)))
+        return _table(run("models", _column, calls), goal)
+
+
+def _column_of_densities(
+    models: Sequence[HMM], j: int, goal: Goal, seed: int
+) -> list[_Parcel | None]:
+    problems = (Problem.of(Quantity.divergence, [p, models[j]]) for p in models)
+    return [
+        None if pair.infinite() else _Parcel.of(statistics.rate(pair, goal, None, (seed, i, j)))
+        for i, pair in enumerate(problems)
+    ]
+
+
+def of_densities(models: Sequence[HMM], goal: Goal, seed: int, jobs: int | None) -> RateTable:
+    """That table for models with Gaussian or Poisson emissions."""
+    places = goal.places if goal.insists else costs.PAIR_PLACES
+    quick = replace(goal, places=places, quick=costs.PAIR_SECONDS / 2)
+    calls = [(models, j, quick, seed) for j in range(len(models))]
+    with _workers(len(models), jobs) as run:
+        return _table(run("models", _column_of_densities, calls), goal)
 
 
 def symmetrised(table: RateTable, goal: Goal) -> RateTable:

@@ -57,10 +57,10 @@ def forgets(q: Weights) -> bool:
         positive = q.G.astype(bool)
         fills = q.moves.all() and (positive.all(axis=2) == positive.any(axis=2)).all()
         any_move = (positive == q.moves).all()
-    return bool(fills or (any_move and _is_primitive(q.moves)))
+    return bool(fills or (any_move and is_primitive(q.moves)))
 
 
-def _is_primitive(moves: Array) -> bool:
+def is_primitive(moves: Array) -> bool:
     """Whether some power is positive. If any is, that of exponent states² is (Wielandt)."""
     reach = moves.astype(float)
     for _ in range(2 * len(moves).bit_length()):
@@ -237,7 +237,7 @@ class _SupportChain:
         return RandomProduct(source, Weights(EdgeEmitting(np.array(scorers))))
 
 
-def _by_blocks(p: Process, q: Process) -> Plan | None:
+def by_blocks(p: Process, q: Process) -> Plan | None:
     """The plan from the blocks of Q's matrices, or None if the analysis is too large."""
     if forgets(q):
         return [(w, [RandomProduct(steady(p, which), q)]) for which, w in enumerate(p.absorption)]
@@ -286,5 +286,5 @@ def plan(p: Process, q: Process) -> Plan | None:
 
     The first plan with nothing left to the numeric engines is taken, and otherwise the blocks.
     """
-    found = _by_pairs_of_symbols(p, q) or _by_recurrent_beliefs(p, q) or _by_blocks(p, q)
+    found = _by_pairs_of_symbols(p, q) or _by_recurrent_beliefs(p, q) or by_blocks(p, q)
     return found if found and not products(found) else _by_all_beliefs(p, q) or found

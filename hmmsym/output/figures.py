@@ -111,7 +111,8 @@ def rate_figure(
 
 def convergence_figure(subject: Subject, n: int | None, ax: Axes | None) -> Axes:
     """The axes of `plot_convergence`, for a subject."""
-    n = n or int(np.clip(14 / np.log(1 + subject.p.alphabet_size), 2, 12))
+    symbols = 2 if subject.is_continuous else subject.p.alphabet_size
+    n = n or int(np.clip(14 / np.log(1 + symbols), 2, 12))
     values, limit = conditional_values_of(subject, n, None, 0), number(subject, Expectation)
     if limit.infinite:
         raise HypothesisError(f"the rate is infinite: {limit.method}")

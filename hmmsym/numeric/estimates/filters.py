@@ -66,7 +66,7 @@ class Plain:
         return moved
 
 
-def _log_total(terms: Array) -> Array:
+def log_total(terms: Array) -> Array:
     """The logarithm of the sum of the exponentials, along the first axis."""
     top = np.nan_to_num(terms.max(axis=0), neginf=0)
     return np.asarray(np.log(np.exp(terms - top).sum(axis=0)) + top)
@@ -92,7 +92,7 @@ class Logarithmic:
         return np.asarray(np.exp(beliefs))
 
     def predict(self, beliefs: Array) -> tuple[Array, Array]:
-        logs = _log_total(self._emits[:, :, None] + beliefs[:, None, :])
+        logs = log_total(self._emits[:, :, None] + beliefs[:, None, :])
         return np.exp(logs), logs
 
     def advance(self, beliefs: Array, symbols: Array) -> Array:
@@ -101,8 +101,8 @@ class Logarithmic:
             moves = self._moves
         else:
             moves = self._moves.take(symbols, axis=2)
-        moved = _log_total(beliefs[:, None, :] + moves)  # of terms at [state, next state, word]
-        return moved - _log_total(moved)
+        moved = log_total(beliefs[:, None, :] + moves)  # of terms at [state, next state, word]
+        return moved - log_total(moved)
 
 
 def fits_doubles(model: Weights) -> bool:

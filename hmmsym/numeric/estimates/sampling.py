@@ -15,7 +15,8 @@ the symbol drawn. P's belief has the stationary law as its mean, which makes it 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from flint import arb
@@ -29,6 +30,8 @@ from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.runtime.errors import HypothesisError
 from hmmsym.runtime.progress import track
 
+S = TypeVar("S", bound="Simulation")
+T = TypeVar("T")
 Scorers = Sequence[tuple[int, Weights]]  # each with the sign of its cross entropy
 _STRETCHES_PER_CONTROL = 8  # with fewer, the weights are the only control
 _ROUNDING = 1e-13
@@ -130,7 +133,7 @@ def mean(sample: Sample) -> tuple[float, float]:
     return float(fit[0]), math.hypot(spread, sample.unseen, _ROUNDING * (1 + abs(fit[0])))
 
 
-def _tiled(filters: Sequence[Filter], starts: Sequence[Array], chains: int) -> list[Array]:
+def tiled(filters: Sequence[Filter], starts: Sequence[Array], chains: int) -> list[Array]:
     """Each filter's first belief in every chain, at [state, chain]."""
     return [np.tile(f.beliefs(start)[:, None], chains) for f, start in zip(filters, starts)]
 
@@ -160,7 +163,7 @@ class Simulation:
         others = [(sign, q) for sign, q in scorers if q != p]
         self.models = [p, *(q for _, q in others)]
         self.signs = [sum(sign for sign, q in scorers if q == p), *(sign for sign, _ in others)]
-        self.filters = [filter_for(model, logarithmic) for model in self.models]
+        self.filters = [self._filter(model, logarithmic) for model in self.models]
         self._starts = [self.paths.law, *(np.full(q.states, 1 / q.states) for _, q in others)]
         stepping = costs.PATH_STEP + sum(f.step_seconds for f in self.filters)
         scoring = sum(f.prediction_seconds for f in self.filters)
@@ -168,18 +171,27 @@ class Simulation:
         self.stride = max(1, round(scoring / stepping))
         self.price = stepping + scoring / self.stride
 
+    def _filter(self, model: Weights, logarithmic: bool) -> Filter:
+        return filter_for(model, logarithmic)
+
+    def scores(self, beliefs: list[Array], symbols: Array) -> Array:
+        """Σ sign·log Q(symbol | past) in each chain, at a step of `walk`."""
+        logs = (f.predict(belief)[1] for f, belief in zip(self.filters, beliefs))
+        chains = np.arange(len(symbols))
+        return np.asarray(sum(sign * own[symbols, chains] for sign, own in zip(self.signs, logs)))
+
     def seconds(self, length: int, chains: int) -> float:
         """The price of so many stretches of this length."""
         return length * (costs.SAMPLING_STEP + chains * self.price)
 
     def starts(self, chains: int) -> list[Array]:
-        return _tiled(self.filters, self._starts, chains)
+        return tiled(self.filters, self._starts, chains)
 
     def walk(self, symbols: Array, beliefs: list[Array]) -> Iterator[list[Array]]:
-        """The beliefs before each symbol."""
+        """The beliefs before each symbol. They may hold several copies of the chains in turn."""
         for step in symbols:
             yield beliefs
-            step = step.astype(np.intp)
+            step = np.tile(step.astype(np.intp), beliefs[0].shape[1] // len(step))
             beliefs = [f.advance(belief, step) for f, belief in zip(self.filters, beliefs)]
 
     def _costs(self, beliefs: list[Array]) -> Array:
@@ -205,13 +217,13 @@ class Simulation:
         sure_of += [np.resize(self.rng.permutation(q.states), chains) for q in self.models[1:]]
         # In each belief, the first `chains` columns are the usual ones and the rest began sure.
         starts = [
-            np.hstack([usual, f.beliefs(np.identity(len(usual))[:, states])])
-            for f, usual, states in zip(self.filters, self.starts(chains), sure_of)
+            np.hstack([usual, f.beliefs(np.identity(q.states)[:, states])])
+            for q, f, usual, states in zip(self.models, self.filters, self.starts(chains), sure_of)
         ]
         differences = np.zeros((len(starts), chains))  # [model, chain]
         total = np.zeros(chains)
         scored = range(length * 3 // 4, length, max(self.stride, length // 400))
-        for time, beliefs in enumerate(self.walk(np.tile(stretches.symbols, 2), starts)):
+        for time, beliefs in enumerate(self.walk(stretches.symbols, starts)):
             if time % 16 == 0 or time in scored:
                 for belief in beliefs:
                     if (lost := np.isnan(belief[0, chains:])).any():
@@ -313,14 +325,12 @@ class Simulation:
         return value, error
 
 
-def simulated(
-    p: Process, scorers: Scorers, rng: np.random.Generator, estimate: Callable[[Simulation], arb]
-) -> arb:
+def simulated(simulation: Callable[[bool], S], estimate: Callable[[S], T]) -> T:
     """What `estimate` gives with filters in doubles, or in logarithms if those underflow."""
     for logarithmic in (False, True):
         try:
             with np.errstate(all="ignore"):
-                return estimate(Simulation(p, scorers, rng, logarithmic))
+                return estimate(simulation(logarithmic))
         except UnderflowError:
             continue
     raise HypothesisError(
@@ -330,7 +340,7 @@ def simulated(
 
 def rate(p: Process, scorers: Scorers, target: Target, rng: np.random.Generator) -> arb:
     """Σ sign·C(P, Q), with each Q started from a positive vector, and its error as the radius."""
-    return simulated(p, scorers, rng, lambda simulation: arb(*simulation.rate(target)))
+    return arb(*simulated(partial(Simulation, p, scorers, rng), lambda run: run.rate(target)))
 
 
 def _unseen_share(paths: Paths, start: Array, length: int, chains: int, moves: Array) -> float:
@@ -351,7 +361,7 @@ def _log_ratios(
     """log(P(w)/Q(w))/length for each chain, and the worst cost that the first could have met."""
     length, chains = symbols.shape
     columns = np.arange(chains)
-    beliefs = _tiled(filters, starts, chains)
+    beliefs = tiled(filters, starts, chains)
     ratios, worst = np.zeros(chains), 0.0
     for step in track(symbols.astype(np.intp), "sampling"):
         own, other = (f.predict(belief)[1] for f, belief in zip(filters, beliefs))

@@ -16,7 +16,7 @@ from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import Array, floats, logarithms
 from hmmsym.algebra.precision import working_bits, working_precision
 from hmmsym.algebra.rational import ZERO
-from hmmsym.model.process import Process
+from hmmsym.model.process import Process, Weights
 from hmmsym.model.quantity import Quantity
 from hmmsym.model.reduction import reduced
 from hmmsym.numeric import beliefs, costs, enclosures, joint_chain, structure
@@ -35,12 +35,12 @@ from hmmsym.runtime.progress import track
 _ROUNDING = 1e-12  # relative, of a variance on contexts
 
 
-def _by_operator(operator: Operator, multiples: Sequence[fmpq]) -> Array:
+def by_operator(operator: Operator, multiples: Sequence[fmpq]) -> Array:
     """The variance, from one Poisson equation for h and another for the mean square."""
     solver = Collocation(operator)
     increments = operator.combined(solver.samples, multiples)
     h, mean = solver.poisson(operator.expected(increments))
-    now = solver.samples.evaluate(h) + mean
+    now = solver.samples.evaluate(h) + operator.lift(np.array([mean]))
     steps = solver.samples.steps
 
     def weighted_squares(y: int) -> Array:
@@ -48,7 +48,7 @@ def _by_operator(operator: Operator, multiples: Sequence[fmpq]) -> Array:
         _, evaluate_after = steps[y]
         after = increments[y] + evaluate_after(h)
         differences = after[:, None, :] - now[:, :, None]
-        return np.asarray(differences**2 * balls.precise(operator.source[y]))
+        return np.asarray(differences**2 * operator.lift(operator.source[y]))
 
     squares = total(map(weighted_squares, range(len(steps))))
     _, variance = solver.poisson(squares.sum(axis=2))
@@ -123,7 +123,7 @@ def _over_finite_beliefs(
     return first[1]
 
 
-def _relaxation(p: Process) -> float:
+def _relaxation(p: Weights) -> float:
     """The steps in which P's hidden chain forgets by a factor e, however it may cycle."""
     gaps = np.sort(abs(1 - np.linalg.eigvals(floats(p.M))))[1:]
     return float(1 / max(gaps.min(initial=1), 1e-16))
@@ -139,21 +139,19 @@ def _log_likelihoods(
         if time < skipped:
             continue
         part = parts[0] if time < skipped + early else parts[1]
-        for sign, model, belief in zip(simulation.signs, simulation.filters, walked):
-            _, logs = model.predict(belief)
-            part += sign * logs[symbols[time], np.arange(chains)]
+        part += simulation.scores(walked, symbols[time])
     if not np.isfinite(parts).all():
         raise sampling.UnderflowError
     return parts.cumsum(axis=0)
 
 
-def _growth(simulation: sampling.Simulation, relaxation: float, budget: float) -> arb:
+def growth(simulation: sampling.Simulation, budget: float) -> arb:
     """The variance per symbol, as the growth in the variance of a sum along a stretch.
 
     It is measured from the first quarter to the end, so that the constant in the variance cancels.
     """
     burn_in = simulation.burn_in(costs.VARIANCE_GAP, costs.DIGIT_SECONDS / 3)
-    early = 2 * max(burn_in.steps, math.ceil(costs.RELAXATIONS * relaxation))
+    early = 2 * max(burn_in.steps, math.ceil(costs.RELAXATIONS * _relaxation(simulation.models[0])))
     length = burn_in.steps + 4 * early
     seconds = simulation.seconds(length, costs.MOST_CHAINS) * (1 + simulation.stride) / 2
     if not burn_in.closed or seconds > costs.PATIENT_SECONDS / 2:
@@ -175,8 +173,10 @@ def _growth(simulation: sampling.Simulation, relaxation: float, budget: float) -
 
 def sampled(p: Process, scorers: Sequence[Process], signs: Sequence[int], budget: float) -> arb:
     """The variance from stretches of P's output, with its error as the radius."""
-    estimate = partial(_growth, relaxation=_relaxation(p), budget=budget)
-    return sampling.simulated(p, list(zip(signs, scorers)), np.random.default_rng(0), estimate)
+    simulation = partial(
+        sampling.Simulation, p, list(zip(signs, scorers)), np.random.default_rng(0)
+    )
+    return sampling.simulated(simulation, partial(growth, budget=budget))
 
 
 def _context_runs(
@@ -213,7 +213,7 @@ def by_resolutions(
     """The variance by the operator or on contexts, or None if neither gives it two digits."""
     symbols = enclosures.emitted(p)
     family = enclosures.operator_family(p.G[list(symbols)], scorers, [ZERO] * len(signs), symbols)
-    compute = partial(_by_operator, multiples=[fmpq(sign) for sign in signs])
+    compute = partial(by_operator, multiples=[fmpq(sign) for sign in signs])
     found = resolutions.operator_then_contexts(
         resolutions.by_operator(family, compute, goal.tolerance, goal.seconds),
         _context_runs(p, scorers, signs, min(goal.seconds, costs.PATIENT_SECONDS / 2)),

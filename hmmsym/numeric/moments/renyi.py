@@ -21,7 +21,7 @@ _SAME = Outcome.exactly(LogLinear(), Method.SAME_PROCESS)
 
 
 def estimated(scorers: list[Process], alpha: fmpq, tolerance: arb, seconds: float) -> arb | None:
-    """An estimate of the log ρ of `_log_growth`, or None if merged beliefs cannot give one."""
+    """An estimate of the log ρ of `log_growth`, or None if merged beliefs cannot give one."""
     if alpha > costs.HIGHEST_ESTIMATED_ORDER or not all(map(structure.forgets, scorers)):
         return None
     if not fits_doubles(scorers):
@@ -33,7 +33,7 @@ def estimated(scorers: list[Process], alpha: fmpq, tolerance: arb, seconds: floa
     return None if found is None else found[0]
 
 
-def _log_growth(
+def log_growth(
     scorers: list[Process], alpha: fmpq, tolerance: arb, seconds: float
 ) -> Outcome | None:
     """log ρ for Σ P^α·Q^(1−α), or for Σ P^α with one model. None means that ρ is 0.
@@ -68,7 +68,7 @@ def rate(p: Process, q: Process | None, alpha: fmpq, goal: Goal) -> Outcome | No
     require_numbers(*scorers)
     tolerance = goal.tolerance * min(abs(divisor), ONE)
     with working_precision(decimal_places(tolerance)):
-        found = _log_growth(scorers, alpha, tolerance, goal.seconds)
+        found = log_growth(scorers, alpha, tolerance, goal.seconds)
         return found and Outcome.derived(found.ball / divisor, found)
 
 
@@ -82,15 +82,15 @@ def chernoff(p: Process, q: Process, goal: Goal) -> tuple[Outcome | None, fmpq]:
     require_numbers(p, q)
     seen: list[Outcome] = []
 
-    def log_growth(alpha: fmpq, tolerance: arb) -> arb:
-        found = _log_growth([p, q], alpha, tolerance, goal.seconds / 4)
+    def at_order(alpha: fmpq, tolerance: arb) -> arb:
+        found = log_growth([p, q], alpha, tolerance, goal.seconds / 4)
         if found is None:
             return arb.neg_inf()
         seen.append(found)
         return found.ball
 
     with working_precision(goal.places + 5):
-        if not log_growth(fmpq(1, 2), arb(0.01)).is_finite():
+        if not at_order(fmpq(1, 2), arb(0.01)).is_finite():
             return None, fmpq(1, 2)
-        least, alpha = convex.minimum(log_growth, goal.tolerance)
+        least, alpha = convex.minimum(at_order, goal.tolerance)
         return Outcome.derived(-least, *seen), alpha

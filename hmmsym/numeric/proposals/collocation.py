@@ -50,7 +50,8 @@ class Collocation:
     def poisson(self, cost: Any) -> tuple[Array, arb]:
         """h and c with cost + L h − h − c near 0. The cost is given at [point, x]."""
         if not self.operator.precise:
-            h = np.linalg.solve(self._poisson_system, -(self.projection @ cost.mid).ravel())
+            projected = self.projection @ balls.midpoints(cost)
+            h = np.linalg.solve(self._poisson_system, -projected.ravel())
             constant = arb(h[0])  # it was solved for in place of h's first entry, which is 0
             h[0] = 0
             return h.reshape(self.shape), constant

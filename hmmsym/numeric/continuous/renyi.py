@@ -1,0 +1,174 @@
+"""Rényi rates and the Chernoff information in one dimension, from stand-ins at two rules."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import reduce
+from itertools import product, starmap
+
+import numpy as np
+from flint import arb, fmpq
+
+from hmmsym.algebra.balls import decimal_places
+from hmmsym.algebra.precision import working_precision
+from hmmsym.model.equivalence import same_process
+from hmmsym.model.matrices import StateEmitting
+from hmmsym.model.process import Process, Weights
+from hmmsym.model.quantity import Infinite
+from hmmsym.numeric import costs
+from hmmsym.numeric.continuous import operator, stand_ins
+from hmmsym.numeric.continuous.components import Gaussians
+from hmmsym.numeric.continuous.problem import Problem, blocks_of
+from hmmsym.numeric.continuous.statistics import SAME, at_two_rules, attainable
+from hmmsym.numeric.estimates import particles
+from hmmsym.numeric.moments import convex, renyi
+from hmmsym.numeric.outcome import Goal, Method, Outcome
+from hmmsym.runtime.errors import HypothesisError
+
+_ORDERS = 0.05, 0.2, 0.35, 0.5, 0.65, 0.8, 0.95  # that a rule for the Chernoff information serves
+_COARSE = arb(1e-6)  # an error in log ρ, within which the search for that order takes it as smooth
+_RELATIVE = 1e-11  # the least relative error that this search aims for
+_BORDER = 1e-9  # the relative distance from an infinite integral that doubles can tell
+
+
+def _stand_ins(
+    problem: Problem, alphas: Sequence[float], tolerance: float
+) -> tuple[Process, Process, float]:
+    if problem.dimension > 1:
+        raise HypothesisError("Rényi rates of densities are computed in one dimension only")
+    with np.errstate(all="ignore"):
+        found = stand_ins.of_powers(problem, alphas, tolerance)
+    if found is None:
+        raise HypothesisError(
+            "the densities are too many, or too far apart, for a quadrature rule at this order"
+        )
+    return found
+
+
+def _log_growth(p: Process, q: Process, alpha: fmpq, goal: Goal, seed: int) -> Outcome:
+    """log ρ for stand-ins: the greatest over pairs of blocks, or else as for any finite models.
+
+    For α > 1, Q's best block depends on the word, so Q must have only one.
+    """
+
+    def of_blocks(a: Weights, b: Weights) -> Outcome:
+        found = Outcome.estimated(operator.log_growth(a, b, alpha, goal), Method.OPERATOR_TWICE)
+        if found.ball.rad() <= goal.tolerance.max(arb(costs.SAMPLED_GROWTH)):
+            return found
+        if alpha > costs.HIGHEST_ESTIMATED_ORDER:
+            return found
+        ball = particles.log_growth(a, b, float(alpha), goal.quick, seed)
+        return min(found, Outcome.estimated(ball, Method.SAMPLING), key=lambda x: x.ball.rad())
+
+    own, other = blocks_of(p), blocks_of(q)
+    if own and other and (alpha < 1 or other == [q]) and p.can_emit.all() and q.can_emit.all():
+        found = list(starmap(of_blocks, product(own, other)))
+        if all(outcome.ball.is_finite() for outcome in found):
+            return Outcome.derived(reduce(arb.max, (outcome.ball for outcome in found)), *found)
+    proved = renyi.log_growth([p, q], alpha, goal.tolerance, min(goal.seconds, costs.DIGIT_SECONDS))
+    assert proved is not None  # all models can emit a count of 0, or any real number
+    return proved
+
+
+def _least_of_samples(log_growth: Callable[[fmpq], arb]) -> tuple[arb, fmpq]:
+    """The least value of a noisy convex function on (0, 1), by parabolas on ever closer points.
+
+    What the last parabola promises beyond its middle point counts as error.
+    """
+    best = fmpq(1, 2)
+    for step in (fmpq(1, 4), fmpq(1, 8), fmpq(1, 16)):
+        centre = min(max(best, step + fmpq(1, 64)), 1 - step - fmpq(1, 64))
+        below, middle, above = (log_growth(centre + k * step) for k in (-1, 0, 1))
+        slope, curve = float(above - below) / 2, float(below - 2 * middle + above)
+        move = np.clip(
+            -slope / max(curve, 1e-300), float(-centre / step), float((1 - centre) / step)
+        )
+        best = centre + step * fmpq(round(move * 100), 100)
+    return middle + arb(0, abs(slope * move + curve * move**2 / 2)), centre
+
+
+def _heavy_tails(problem: Problem, alpha: float) -> Infinite | None:
+    """Why ∫ P^α·Q^(1−α) is infinite, for α > 1, if it is. Raises where that is not decided.
+
+    For Gaussians, f^α·g^(1−α) has an integral just if (α − 1)·var f < α·var g. Far out, the widest
+    component that is possible at a step is all that counts.
+    """
+    if not isinstance(problem.components, Gaussians) or problem.dimension > 1:
+        return None
+    variances, (p, q) = problem.components.variances[:, 0], problem.quantity.processes
+
+    def possible(model: Process, states: Sequence[int]) -> list[float]:
+        return list(variances[model.can_emit[list(states)].any(axis=0)])
+
+    def excess(own: Sequence[float], width: float) -> float:
+        return (alpha - 1) * max(own) / (alpha * width) - 1
+
+    first = excess(possible(p, p.start_support), max(possible(q, q.start_support)))
+    ever, scored = possible(p, range(p.states)), possible(q, range(q.states))
+    if max(first, excess(ever, max(scored))) > _BORDER:
+        return Infinite("Q's tails are too light beside P's for this order")
+    has_all_at_hand = q.moves.all() and isinstance(q.matrices, StateEmitting)
+    if max(first, excess(ever, max(scored) if has_all_at_hand else min(scored))) > -_BORDER:
+        raise HypothesisError(
+            "at this order Q's tails may be too light for the rate to be finite: try a lower one"
+        )
+    return None
+
+
+def rate(
+    problem: Problem, alpha: fmpq, goal: Goal, seed: int, is_entropy: bool
+) -> Outcome | Infinite:
+    """The divergence rate of order α ≠ 1, or the entropy rate.
+
+    The entropy is log V less the divergence from a flat density on a length V.
+    """
+    if not is_entropy and same_process(problem.p, problem.quantity.processes[-1]):
+        return SAME
+    if not alpha:
+        raise HypothesisError("the entropy of order 0 counts words, and here they have no number")
+    if (
+        alpha > 1
+        and not is_entropy
+        and (infinite := problem.infinite() or _heavy_tails(problem, float(alpha)))
+    ):
+        return infinite
+    goal = attainable(problem, goal)
+
+    def of_stand_ins(tolerance: float) -> Outcome:
+        share = max(tolerance * min(abs(float(alpha - 1)), 1), costs.FINEST_RULE / 10)
+        p, q, log_length = _stand_ins(problem, [float(alpha)], share)
+        found = _log_growth(p, q, alpha, goal, seed)
+        ball = (found.ball + arb(0, share + problem.components.rounding)) / (alpha - 1)
+        return Outcome.derived(log_length - ball if is_entropy else ball, found)
+
+    with working_precision(goal.places):
+        return at_two_rules(of_stand_ins, goal)
+
+
+def chernoff(problem: Problem, goal: Goal, seed: int) -> tuple[Outcome, fmpq]:
+    """The Chernoff information, and the order that attains it, which the second rule serves too."""
+    if same_process(problem.p, problem.quantity.processes[-1]):
+        return SAME, fmpq(1, 2)
+    goal, best = attainable(problem, goal), [fmpq(1, 2)]
+
+    def of_stand_ins(tolerance: float) -> Outcome:
+        p, q, _ = _stand_ins(problem, [*_ORDERS, float(best[-1])], tolerance)
+        seen: list[Outcome] = []
+
+        def log_growth(alpha: fmpq, accuracy: arb = _COARSE) -> arb:
+            places = min(math.ceil(decimal_places(accuracy)), goal.places + 1)
+            share = replace(goal, places=places, quick=goal.quick / 3)
+            seen.append(_log_growth(p, q, alpha, share, seed))
+            return seen[-1].ball
+
+        if log_growth(fmpq(1, 2)).rad() <= _COARSE and not seen[0].sampled:
+            least, alpha = convex.minimum(
+                log_growth, goal.tolerance.max(abs(seen[0].ball.mid()) * _RELATIVE)
+            )
+        else:
+            least, alpha = _least_of_samples(log_growth)
+        best.append(alpha)
+        return Outcome.derived(-least, *seen)
+
+    with working_precision(goal.places + 5):
+        return at_two_rules(of_stand_ins, goal), best[-1]
