@@ -7,6 +7,7 @@ from hmmsym.algebra import functions, relations
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.answers import real_entries
 from hmmsym.answers.numbers import noted
+from hmmsym.answers.rare_events import RareSeries
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.model import parameters
 from hmmsym.model.quantity import Quantity
@@ -14,7 +15,7 @@ from hmmsym.numeric import closed_forms
 from hmmsym.numeric.outcome import Certainty, Goal, Method, Outcome
 from hmmsym.question.forms import AsSeries
 from hmmsym.question.question import Question
-from hmmsym.question.statistics import Estimates
+from hmmsym.question.statistics import Estimates, Expectation
 from hmmsym.results.decimal_series import LogCoefficient
 from hmmsym.results.rates import Rate, rate_from
 from hmmsym.results.truncated import Tail
@@ -51,12 +52,31 @@ class _Centred:
 
     def exact(self) -> Expansion:
         form = self.form
-        return self.question.statistic.series(self.quantity, self.variable, form.order, form.n)
+        try:
+            return self.question.statistic.series(self.quantity, self.variable, form.order, form.n)
+        except (InfiniteSumError, NoForgettingError):
+            if (rare := self._rare(self.quantity)) is None:
+                raise
+        return rare.exact(form.order)
 
-    def estimates(self, order: int, goal: Goal) -> Estimates:
-        form = replace(self.form, order=order)
-        near = real_entries.rounded(self.quantity, self.variable, goal)
-        return self.question.statistic.estimated_series(near, self.variable, form, goal)
+    def _rare(self, quantity: Quantity) -> RareSeries | None:
+        """The quantity sorted into its terms, if it is the rate of a mean and one is rare."""
+        is_rate = isinstance(self.question.statistic, Expectation) and self.form.n is None
+        applies = is_rate and self.form.method != "operator"
+        return RareSeries.of(quantity, self.point) if applies else None
+
+    def estimates(self, order: int, goal: Goal) -> tuple[Estimates, Tail]:
+        """The decimal coefficients, and what is known of their remainder."""
+        form, variable = replace(self.form, order=order), self.variable
+        near = real_entries.rounded(self.quantity, variable, goal)
+        if (rare := self._rare(near)) is None:
+            pairs = self.question.statistic.estimated_series(near, variable, form, goal)
+            analytic = hypotheses.keeps_support(self.quantity, variable)
+            return pairs, Tail.PLAIN if analytic else Tail.UNKNOWN
+        pairs, rest = rare.estimates(form, goal)
+        if self.question.subject.hidden:  # what is exact is so only for the rounded entries
+            pairs = [(_inexact(a), _inexact(b)) for a, b in pairs]
+        return pairs, Tail.UNKNOWN if rest is None else _tail(rest)
 
     def remark(self, found: Expansion | None) -> Prose | None:
         """A sentence, if the limit that the series has at the point may not be the rate there."""
@@ -98,6 +118,10 @@ def _tail(found: Expansion) -> Tail:
     return Tail.LOGARITHMIC if found.logarithmic else Tail.PLAIN
 
 
+def _inexact(outcome: Outcome) -> Outcome:
+    return Outcome.estimated(outcome.ball, Method.LONE_EVENTS)
+
+
 def _exact(centred: _Centred) -> Series:
     point = centred.point
     try:
@@ -109,8 +133,6 @@ def _exact(centred: _Centred) -> Series:
         raise InfiniteSumError(
             f"about {point}{scope}, {error}.{centred.advice(error.first)}"
         ) from None
-    except NoForgettingError as error:
-        raise NoForgettingError(f"about {point}, {error}") from None
     terms, facts = point.restored(found)
     terms = relations.restored(terms)
     return Series(centred.question, point, centred.remark(found), _tail(found), terms, facts)
@@ -153,16 +175,17 @@ def _decimal(centred: _Centred) -> DecimalSeries:
         pairs = [(_rounded(a), _rounded(LogLinear(b))) for a, b in zip(found.plain, found.logs)]
         tail = _tail(found)
     else:
-        pairs = centred.estimates(centred.form.order, Goal.of(centred.form.digits))
-        analytic = hypotheses.keeps_support(centred.quantity, centred.variable)
-        tail = Tail.PLAIN if analytic else Tail.UNKNOWN
+        pairs, tail = centred.estimates(centred.form.order, Goal.of(centred.form.digits))
     terms = [_coefficient(centred, k, a, b) for k, (a, b) in enumerate(pairs)]
     decimals = DecimalSeries(centred.question, centred.point, centred.remark(found), tail, terms)
     return noted(decimals, centred.form.digits)
 
 
 def series(question: Question[AsSeries]) -> Series | DecimalSeries:
-    if not question.form.in_decimals:
-        return _exact(_Centred(question))
-    parameters.require_numbers(question.subject, but=question.form.var)
-    return _decimal(_Centred(question))
+    if question.form.in_decimals:
+        parameters.require_numbers(question.subject, but=question.form.var)
+    centred = _Centred(question)
+    try:
+        return _decimal(centred) if question.form.in_decimals else _exact(centred)
+    except NoForgettingError as error:
+        raise NoForgettingError(f"about {centred.point}, {error}") from None

@@ -13,6 +13,7 @@ from hmmsym.algebra.rational import ONE, ZERO, parameter
 from hmmsym.answers import real_entries
 from hmmsym.answers.formulas import ClosedForm
 from hmmsym.answers.path import answer
+from hmmsym.answers.rare_events import RareSeries
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.checking import trials
 from hmmsym.formulas import regimes
@@ -26,6 +27,7 @@ from hmmsym.results.rates import Rate
 from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.runtime.wording import option
 from hmmsym.series import settling
+from hmmsym.series.point import Point
 from hmmsym.series.settling import Proof
 
 _RATE_SECONDS = 1.0  # for each certified rate
@@ -38,7 +40,12 @@ def _by_rates(
     quantity: Quantity, variable: str, series: list[tuple[arb, arb]], at: str = ""
 ) -> list[Trial]:
     """The trial against certified rates near the point, unless they are sharp at no order."""
-    agrees, allowance, (far, near) = reference.judged(quantity, variable, series, _RATE_SECONDS)
+    rare = RareSeries.of(quantity, Point((variable,)))
+    if rare and not rare.shrinks_plainly(len(series) - 1):
+        return []
+    agrees, allowance, (far, near) = reference.judged(
+        quantity, variable, series, _RATE_SECONDS, rare.onset if rare else 0
+    )
     sizes = [arb(1).max(abs(a) + abs(b)) for a, b in series]
     seen = list(takewhile(lambda k: allowance[k] < _SHARP * sizes[k], range(len(series))))
     span = f"from {variable} = 1e-{far} to 1e-{near}{at}, the remainder"
@@ -97,6 +104,8 @@ def _of_series(series: Series) -> list[Trial]:
     point, n = series.point, series.question.form.n
     quantity, variable = _centred(series), point.variable
     terms = point.in_distance(series.terms)
+    if n is None and RareSeries.of(quantity, point):  # no D_N settles to it
+        return _exact_by_rates(quantity, variable, terms)
     found = trials.of_series(quantity, variable, terms, n)
     reach = max((trial.through_order for trial in found), default=-1)
     if (

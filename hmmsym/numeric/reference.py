@@ -92,17 +92,23 @@ def _certified_at(quantity: Quantity, variable: str, x: fmpq, goal: Goal) -> arb
 
 
 def judged(
-    quantity: Quantity, variable: str, series: Sequence[tuple[arb, arb]], seconds: float
+    quantity: Quantity,
+    variable: str,
+    series: Sequence[tuple[arb, arb]],
+    seconds: float,
+    onset: int = 0,
 ) -> Agreement:
     """Hold the balls a_k and b_k of Σ (a_k + b_k·log ε)·ε^k against certified rates at small ε.
 
     If the series is right to order k, its remainder over ε^k falls as ε does. If a coefficient is
     wrong, that quotient levels off or grows. So ε is lowered until the quotient is lost in the
     errors, or has been seen to fall. Nothing here shares a recursion with any engine for series.
+    The values tried are at least `onset` decades below 1.
     """
     order = len(series) - 1
     stride = math.ceil(costs.JUDGED_DECADES / (order + 1))
-    first = _first_decade(quantity, variable, [abs(a) + abs(b) for a, b in series]) + stride
+    sizes = [abs(a) + abs(b) for a, b in series]
+    first = max(_first_decade(quantity, variable, sizes), onset) + stride
     agrees, allowance, earlier = True, [arb.pos_inf()] * len(series), arb.pos_inf()
     for count, decade in enumerate(range(first, first + stride * costs.JUDGED_POINTS, stride), 1):
         x, places = fmpq(1, 10) ** decade, decade * (order + 1) + 2

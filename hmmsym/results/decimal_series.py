@@ -14,7 +14,7 @@ from hmmsym.algebra.rational import Scalar
 from hmmsym.question.options import Json
 from hmmsym.question.subjects import Unit
 from hmmsym.results.base import Symbolic
-from hmmsym.results.rates import Estimate, Rate
+from hmmsym.results.rates import Estimate, Exact, Rate
 from hmmsym.results.truncated import Truncated, as_balls
 from hmmsym.typeset import exact, text
 from hmmsym.typeset import tree as t
@@ -63,7 +63,9 @@ def _signed(number: Rate) -> t.Tree:
 
 
 def _with_error(number: Rate) -> t.Tree:
-    """A number with its own error, and with its sign outside."""
+    """A number with its own error, and with its sign outside. A fraction stands as it is."""
+    if isinstance(number, Exact) and number.exact is not None and not number.exact.logs:
+        return number.notation.tree(number.exact)
     if number.digits is None or not number.digits.error:
         return _signed(number)
     measured = t.Measured(str(number.digits).removeprefix("-"), number.digits.error_text)
@@ -102,6 +104,11 @@ class ShownDecimals(Truncated["Rate | LogCoefficient"]):
         ]
 
     @property
+    def _least_sure(self) -> Rate:
+        """The number whose kind and method stand for the whole series."""
+        return next((n for n in self._numbers if isinstance(n, Estimate)), self._numbers[0])
+
+    @property
     def _holds_logarithm(self) -> bool:
         return any(isinstance(term, LogCoefficient) for term in self.terms)
 
@@ -124,7 +131,7 @@ class ShownDecimals(Truncated["Rate | LogCoefficient"]):
 
     def _blocks(self, latex: bool) -> list[Block]:
         """An estimate stands with its own error. Exact values that were rounded share one."""
-        first, worst = self._numbers[0], self._worst_error(self._numbers)
+        first, worst = self._least_sure, self._worst_error(self._numbers)
         estimated = isinstance(first, Estimate)
         natural = "ln" if self._subject.unit is Unit.BITS else "log"
         trees = self._trees(_with_error if estimated else _signed, natural)
@@ -142,7 +149,7 @@ class ShownDecimals(Truncated["Rate | LogCoefficient"]):
 
     def _fields(self) -> dict[str, Json]:
         return super()._fields() | {
-            "kind": self._numbers[0].kind,
+            "kind": self._least_sure.kind,
             "coefficients": [text.sympy_source(tree) for tree in self._trees(_signed)],
             "errors": [self._worst_error(self._parts(term)) for term in self.terms],
         }

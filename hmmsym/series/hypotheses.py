@@ -19,10 +19,10 @@ from hmmsym.algebra.rational import ONE, ZERO, Scalar
 from hmmsym.model import supports
 from hmmsym.model.parameters import probabilities
 from hmmsym.model.process import Process
-from hmmsym.model.quantity import Quantity
+from hmmsym.model.quantity import Quantity, Term
 from hmmsym.runtime.errors import HypothesisError
 from hmmsym.series.skeleton import patterns
-from hmmsym.series.skeleton.leading import NEVER, Scorer, Source
+from hmmsym.series.skeleton.leading import NEVER, Scorer, Source, belief_matrices
 from hmmsym.series.skeleton.nodes import Belief, Roots, advanced
 
 
@@ -55,7 +55,7 @@ def _has_rank_one(powers: Array) -> bool:
     return bool((powers + powers[i, j] == powers[:, j, None] + powers[i]).all())
 
 
-def _forgetting_word(source: Source, scorer: Scorer, x: int) -> tuple[list[int], int] | None:
+def forgetting_word(source: Source, scorer: Scorer, x: int) -> tuple[list[int], int] | None:
     """A free word from state x that makes Q forget, and the state after it, or None.
 
     It is sought along a seeded random path.
@@ -99,7 +99,7 @@ def recurrent_roots(p: Process, q: Process, source: Source, scorer: Scorer, vari
     anywhere = Belief((0,) * q.states, (ONE,) * q.states)
     roots = {}
     for members in chains.closed_classes(free, np.flatnonzero(p.long_run).tolist()):
-        if (found := _forgetting_word(source, scorer, members[0])) is None:
+        if (found := forgetting_word(source, scorer, members[0])) is None:
             raise NoForgettingError(
                 f"no likely word was found that makes {q.name or 'the model'} forget its past, as "
                 "when its transitions are rare or periodic. Its belief can then be wrong for a "
@@ -112,6 +112,18 @@ def recurrent_roots(p: Process, q: Process, source: Source, scorer: Scorer, vari
         if belief is not None and costs[x] <= source.order:
             roots[belief, x] = int(costs[x])
     return roots
+
+
+def forgets(term: Term, variable: str) -> bool:
+    """Whether a term is found to meet the second hypothesis."""
+    _, p, q = term
+    try:
+        recurrent_roots(
+            p, q, Source(p.G, variable, 0), Scorer(belief_matrices(q, variable), variable), variable
+        )
+    except NoForgettingError:
+        return False
+    return True
 
 
 def positive_leads(quantity: Quantity, variable: str) -> list[Scalar]:

@@ -126,7 +126,7 @@ def test_zeros_that_are_zeros_nearby_too():
     [
         (example("p"), example("p-theta"), "coefficient 0 is an infinite sum.*`digits`"),
         (example("bursty"), None, "coefficient 1 is an infinite sum.*`digits`"),
-        (hs.binary_symmetric("epsilon", 0.1), None, "rare or periodic"),
+        (hs.binary_symmetric("epsilon", 0.1), None, "highest order that can be had is 1"),
         (hs.iid(["epsilon", "1 - epsilon"]), hs.iid(["-epsilon", "1 + epsilon"]), "each side"),
         (example("p-snr"), example("golden-mean"), "word 11 .* infinite"),
         (hs.iid(["1/epsilon", "1 - 1/epsilon"]), None, "there is no model"),

@@ -1,0 +1,194 @@
+"""The series of a rate that has terms of rare events, which `series/rare` takes to first order.
+
+Its other terms go their usual ways, one by one.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import cast
+
+from flint import arb, ctx, fmpq
+
+from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.precision import working_precision
+from hmmsym.algebra.rational import ZERO, Scalar
+from hmmsym.model import reduction
+from hmmsym.model.quantity import Quantity, Term
+from hmmsym.numeric import closed_forms
+from hmmsym.numeric.outcome import Goal, Method, Outcome
+from hmmsym.question.forms import AsSeries
+from hmmsym.question.statistics import Estimates, Expectation
+from hmmsym.series import hypotheses
+from hmmsym.series.coefficients import Expansion, Tally
+from hmmsym.series.point import Point
+from hmmsym.series.rare.first_order import Constant, LoneEvents
+from hmmsym.series.rare.leaders import PastReachError
+from hmmsym.series.skeleton.exploration import InfiniteSumError
+from hmmsym.typeset.decimals import magnitude
+from hmmsym.typeset.exact import show
+
+_PLAIN_POWER = 0.25  # by which the next power must exceed the order, for a test to see it
+
+
+def _alone(term: Term) -> Quantity:
+    return Quantity.cross_entropy(term.source, term.scorer)
+
+
+def _total(parts: list[tuple[int, Expansion]]) -> Expansion:
+    """The sum of expansions, each times its sign."""
+    plain = zip(*([a * fmpq(sign) for a in part.plain] for sign, part in parts))
+    logs = zip(*([b * sign for b in part.logs] for sign, part in parts))
+    return Expansion(
+        list(map(LogLinear.total, plain)),
+        [sum(weights, ZERO) for weights in logs],
+        [fact for _, part in parts for fact in part.facts],
+        logarithmic=True,
+        forgets=False,
+        bounded=all(part.bounded for _, part in parts),
+    )
+
+
+@dataclass(frozen=True)
+class RareSeries:
+    """A quantity in the distance from a point, as its `rare` terms and its `usual` ones.
+
+    A term is rare if its scorer does not forget at the point, and it has no closed form.
+    """
+
+    point: Point
+    rare: Quantity
+    usual: Quantity
+
+    @staticmethod
+    def of(quantity: Quantity, point: Point) -> RareSeries | None:
+        """The quantity with its terms sorted, or None if none is rare."""
+        quantity.require_finite()
+        terms = reduction.simplified(quantity).terms
+        rare = [
+            term
+            for term in terms
+            if not hypotheses.forgets(term, point.variable)
+            and closed_forms.rate(_alone(term)) is None
+        ]
+        usual = Quantity(tuple(term for term in terms if term not in rare))
+        return RareSeries(point, Quantity(tuple(rare)), usual) if rare else None
+
+    @cached_property
+    def _events(self) -> list[LoneEvents]:
+        return [LoneEvents(term, self.point.variable, self._distance) for term in self.rare]
+
+    @property
+    def _distance(self) -> str:
+        """The distance from the point, as a message writes it before a power."""
+        written = self.point.variable if self.point.several else show(self.point.distance)
+        return f"({written})" if " " in written or "-" in written else written
+
+    def rare_part(self, order: int) -> tuple[Expansion, dict[Constant, Scalar]]:
+        """The exact part of the rare terms, and the weights of the constants that do not cancel."""
+        tally, constants = Tally(min(order, 1)), defaultdict[Constant, Scalar](lambda: ZERO)
+        try:
+            for term, events in zip(self.rare, self._events):
+                exact, more = events.series(min(order, 1))
+                tally.add(exact, term.sign)
+                for constant, weight in more.items():
+                    constants[constant] += weight * term.sign
+            if order > 1:
+                raise PastReachError(f"rare events add up only to first order. {self._next}", 1)
+        except PastReachError as error:
+            raise error.with_reach() from None
+        found = tally.coefficients(hypotheses.positive_leads(self.rare, self.point.variable))
+        bounded = not order and all(events.alarms.are_negligible for events in self._events)
+        return replace(found, bounded=bounded), {c: w for c, w in constants.items() if w}
+
+    @property
+    def _next(self) -> str:
+        """A sentence on the term that follows the first order."""
+        powers = [events.next_power() for events in self._events]
+        if None in powers:
+            return "The next power need not be whole"
+        if (power := min(filter(None, powers))) < 2:
+            return f"The next term is expected to be about {self._distance}^{power:.3g}"
+        return (
+            f"The next term is expected to be {self._distance}^2 times a factor that can hold the "
+            "square of its logarithm, and can oscillate"
+        )
+
+    def _usual_part(self, term: Term, order: int) -> tuple[int, Expansion]:
+        return term.sign, Expectation().series(_alone(term), self.point.variable, order, None)
+
+    def exact(self, order: int) -> Expansion:
+        """The exact coefficients. It raises InfiniteSumError if a constant is left in them."""
+        rare, constants = self.rare_part(order)
+        found = _total([(1, rare), *(self._usual_part(term, order) for term in self.usual)])
+        if not constants:
+            return found
+        subject = "coefficient 1"
+        if found.logs[1] and not self.point.several:
+            weight, distance = show(found.logs[1] * self.point.side), show(self.point.distance)
+            subject = f"so is the weight {weight} of log({distance}) in {subject}. The rest of it"
+        raise InfiniteSumError(
+            f"order 0 is exact, and {subject} holds a mean over all the words around a rare event, "
+            "for which no finite form is known",
+            first=1,
+        )
+
+    def shrinks_plainly(self, order: int) -> bool:
+        """Whether the remainder past an order falls fast enough for certified rates to show it."""
+        powers = [events.alarms.power for events in self._events]
+        powers += [events.next_power() or 2 for events in self._events] if order else []
+        return min(powers) > order + _PLAIN_POWER
+
+    @property
+    def onset(self) -> int:
+        """The decades below 1 from which events are lone, for models in numbers.
+
+        States whose entries differ by g are told apart only after about 1/g² symbols.
+        """
+        at_zero = self.rare.substituted({self.point.variable: ZERO})
+        entries = [sorted(set(model.values())) for model in at_zero.processes]  # type: ignore[type-var]
+        gaps = (cast(fmpq, b - a) for values in entries for a, b in pairwise(values))
+        return -2 * magnitude(min(gaps, default=fmpq(1)))
+
+    def estimates(self, form: AsSeries, goal: Goal) -> tuple[Estimates, Expansion | None]:
+        """Each a_k and b_k, exact where it can be; and their exact part, which has their remainder.
+
+        That is None if a usual term is an infinite sum, as nothing is then known of the remainder.
+        """
+        rare, constants = self.rare_part(form.order)
+        parts, estimated = [(1, rare)], []
+        for term in self.usual:
+            try:
+                parts.append(self._usual_part(term, form.order))
+            except InfiniteSumError:
+                estimated.append(term)
+        exact = _total(parts)
+        with working_precision(goal.places):
+            pairs = [
+                [Outcome.exactly(value, Method.ROUNDED) for value in (a, LogLinear(b))]
+                for a, b in zip(exact.plain, exact.logs)
+            ]
+            for term in estimated:
+                one = Quantity((term,))
+                more = Expectation().estimated_series(one, self.point.variable, form, goal.finer(1))
+                pairs = [list(map(_plus, own, other)) for own, other in zip(pairs, more)]
+            for constant, weight in constants.items():
+                factor = LogLinear(weight).ball(ctx.prec)
+                try:
+                    ball = constant.estimate(float(goal.tolerance / abs(factor)) / len(constants))
+                except PastReachError as error:
+                    raise error.with_reach() from None
+                pairs[1][0] = _plus(
+                    pairs[1][0], Outcome.estimated(ball * factor, Method.LONE_EVENTS)
+                )
+        analytic = hypotheses.keeps_support(Quantity(tuple(estimated)), self.point.variable)
+        return [(a, b) for a, b in pairs], exact if analytic else None
+
+
+def _plus(a: Outcome, b: Outcome) -> Outcome:
+    if b.ball == arb(0):
+        return a
+    return Outcome.derived(a.ball + b.ball, *(x for x in (a, b) if x.exact is None))
