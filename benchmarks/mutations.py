@@ -233,7 +233,7 @@ BREAKAGES = {
         ("q.moves.all(), q.can_emit.all()", "q.moves.all(), True"),
         (" and (positive.all(axis=2) == positive.any(axis=2)).all()", ""),
         ("(positive == q.moves).all()", "True"),
-        (" and _is_primitive(q.moves)", ""),
+        (" and is_primitive(q.moves)", ""),
         ("2 * len(moves).bit_length()", "len(moves).bit_length()"),
         ("irreducible and only_piece(found) is not None", "irreducible"),
         ("irreducible and only_piece(found) is not None", "only_piece(found) is not None"),
