@@ -6,8 +6,8 @@ from dataclasses import replace
 from hmmsym.algebra import functions, relations
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.answers import real_entries
+from hmmsym.answers.by_terms import ByTerms
 from hmmsym.answers.numbers import noted
-from hmmsym.answers.rare_events import RareSeries
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.model import parameters
 from hmmsym.model.quantity import Quantity
@@ -19,7 +19,7 @@ from hmmsym.question.statistics import Estimates, Expectation
 from hmmsym.results.decimal_series import LogCoefficient
 from hmmsym.results.rates import Rate, rate_from
 from hmmsym.results.truncated import Tail
-from hmmsym.runtime.errors import HmmsymError
+from hmmsym.runtime.errors import HmmsymError, HypothesisError
 from hmmsym.runtime.wording import option
 from hmmsym.series import hypotheses
 from hmmsym.series.coefficients import Expansion
@@ -54,29 +54,44 @@ class _Centred:
         form = self.form
         try:
             return self.question.statistic.series(self.quantity, self.variable, form.order, form.n)
-        except (InfiniteSumError, NoForgettingError):
-            if (rare := self._rare(self.quantity)) is None:
+        except (InfiniteSumError, NoForgettingError) as error:
+            if not self._is_mean_rate:
                 raise
-        return rare.exact(form.order)
+            first = getattr(error, "first", form.order)
+        terms = ByTerms.of(self.quantity, self.point)
+        if first < form.order and not terms.rare.terms:  # so that a refusal comes early
+            terms.exact(first)
+        return terms.exact(form.order)
 
-    def _rare(self, quantity: Quantity) -> RareSeries | None:
-        """The quantity sorted into its terms, if it is the rate of a mean and one is rare."""
-        is_rate = isinstance(self.question.statistic, Expectation) and self.form.n is None
-        applies = is_rate and self.form.method != "operator"
-        return RareSeries.of(quantity, self.point) if applies else None
+    @property
+    def _is_mean_rate(self) -> bool:
+        return isinstance(self.question.statistic, Expectation) and self.form.n is None
 
     def estimates(self, order: int, goal: Goal) -> tuple[Estimates, Tail]:
-        """The decimal coefficients, and what is known of their remainder."""
+        """The decimal coefficients, and what is known of their remainder.
+
+        Where the usual estimates are refused, lone events may still give the first order.
+        """
         form, variable = replace(self.form, order=order), self.variable
         near = real_entries.rounded(self.quantity, variable, goal)
-        if (rare := self._rare(near)) is None:
+        terms = ByTerms.of(near, self.point) if self._is_mean_rate and form.method is None else None
+        if terms and terms.rare.terms:
+            return self._by_lone_events(terms, form, goal)
+        try:
             pairs = self.question.statistic.estimated_series(near, variable, form, goal)
-            analytic = hypotheses.keeps_support(self.quantity, variable)
-            return pairs, Tail.PLAIN if analytic else Tail.UNKNOWN
-        pairs, rest = rare.estimates(form, goal)
+        except HypothesisError:
+            with suppress(HypothesisError):
+                if terms and order <= 1 and (wider := terms.widened(order)).rare.terms:
+                    return self._by_lone_events(wider, form, goal)
+            raise
+        analytic = hypotheses.keeps_support(self.quantity, variable)
+        return pairs, Tail.PLAIN if analytic else Tail.UNKNOWN
+
+    def _by_lone_events(self, terms: ByTerms, form: AsSeries, goal: Goal) -> tuple[Estimates, Tail]:
+        pairs, exact_part = terms.estimates(form, goal)
         if self.question.subject.hidden:  # what is exact is so only for the rounded entries
             pairs = [(_inexact(a), _inexact(b)) for a, b in pairs]
-        return pairs, Tail.UNKNOWN if rest is None else _tail(rest)
+        return pairs, Tail.UNKNOWN if exact_part is None else _tail(exact_part)
 
     def remark(self, found: Expansion | None) -> Prose | None:
         """A sentence, if the limit that the series has at the point may not be the rate there."""

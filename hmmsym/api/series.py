@@ -74,7 +74,8 @@ def kl_series(
     Raises
     ------
     HypothesisError
-        If the rate is infinite, the belief does not forget, or a coefficient is an infinite sum.
+        If the rate is infinite, or a coefficient has no finite form that can be found. With rare
+        transitions, bursts or slips, also past order 1. The message names the highest order.
     LimitError
         If the order is too high for these models.
 

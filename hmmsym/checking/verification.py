@@ -11,9 +11,9 @@ from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ONE, ZERO, parameter
 from hmmsym.answers import real_entries
+from hmmsym.answers.by_terms import ByTerms
 from hmmsym.answers.formulas import ClosedForm
 from hmmsym.answers.path import answer
-from hmmsym.answers.rare_events import RareSeries
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.checking import trials
 from hmmsym.formulas import regimes
@@ -40,11 +40,11 @@ def _by_rates(
     quantity: Quantity, variable: str, series: list[tuple[arb, arb]], at: str = ""
 ) -> list[Trial]:
     """The trial against certified rates near the point, unless they are sharp at no order."""
-    rare = RareSeries.of(quantity, Point((variable,)))
-    if rare and not rare.shrinks_plainly(len(series) - 1):
+    terms = ByTerms.of(quantity, Point((variable,)))
+    if not terms.shrinks_plainly(len(series) - 1):
         return []
     agrees, allowance, (far, near) = reference.judged(
-        quantity, variable, series, _RATE_SECONDS, rare.onset if rare else 0
+        quantity, variable, series, _RATE_SECONDS, terms.onset
     )
     sizes = [arb(1).max(abs(a) + abs(b)) for a, b in series]
     seen = list(takewhile(lambda k: allowance[k] < _SHARP * sizes[k], range(len(series))))
@@ -104,7 +104,7 @@ def _of_series(series: Series) -> list[Trial]:
     point, n = series.point, series.question.form.n
     quantity, variable = _centred(series), point.variable
     terms = point.in_distance(series.terms)
-    if n is None and RareSeries.of(quantity, point):  # no D_N settles to it
+    if n is None and ByTerms.of(quantity, point).rare.terms:  # no D_N settles to it
         return _exact_by_rates(quantity, variable, terms)
     found = trials.of_series(quantity, variable, terms, n)
     reach = max((trial.through_order for trial in found), default=-1)

@@ -127,7 +127,7 @@ def _term_series(term: Term, variable: str, order: int, wanted: arb, most_nodes:
     def evaluate(cut: Cut) -> Array:
         # Masses are rounded to a fixed place, and each node's error is amplified as its terms are.
         spare = math.ceil(2 * cut.greatest_amplification())
-        return _values(term, variable, Skeleton(leading, cut.advance), bits + spare)
+        return _values(term, variable, Skeleton(leading, cut.advance, is_cut=True), bits + spare)
 
     runs: list[_CutValues] = []
     for cautious in (False, True):

@@ -32,7 +32,8 @@ def unforgiving(leak):
 
 
 def test_a_cut_sum_claims_no_whole_power_for_its_remainder():
-    series = hs.cross_entropy_series(hs.iid([0.5, 0.5]), unforgiving("e"), 0, digits=6)
+    assert "o (1)" in hs.cross_entropy_series(hs.iid([0.5, 0.5]), unforgiving("e"), 0).latex()
+    series = hs.entropy_series(example("bursty"), 2, digits=4)
     assert "\\cdots" in series.latex() and "O (" not in series.latex()
     assert all("No bound on the remainder" in page for page in (series.text(), series.latex()))
 

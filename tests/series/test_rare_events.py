@@ -11,7 +11,7 @@ from helpers import example, holds, laws, run
 
 import hmmsym as hs
 from hmmsym.algebra.precision import working_precision
-from hmmsym.answers.rare_events import RareSeries
+from hmmsym.answers.by_terms import ByTerms
 from hmmsym.numeric import rates
 from hmmsym.numeric.outcome import Goal
 from hmmsym.question.subjects import Subject
@@ -212,7 +212,7 @@ def test_verification_is_by_certified_rates_and_can_fail(monkeypatch):
 
 def test_states_that_emit_nearly_alike_are_verified_only_at_tiny_values():
     close = Subject.of([hs.binary_symmetric("d", "0.499")]).quantity
-    assert RareSeries.of(close, Point(("d",))).onset == 6
+    assert ByTerms.of(close, Point(("d",))).onset == 6
 
 
 def test_the_command():

@@ -124,8 +124,8 @@ def test_zeros_that_are_zeros_nearby_too():
 @pytest.mark.parametrize(
     "p, q, cause",
     [
-        (example("p"), example("p-theta"), "coefficient 0 is an infinite sum.*`digits`"),
-        (example("bursty"), None, "coefficient 1 is an infinite sum.*`digits`"),
+        (example("p"), example("p-theta"), "no finite form was found for coefficient 0.*`digits`"),
+        (example("bursty"), None, "no finite form was found for coefficient 2.*`digits`"),
         (hs.binary_symmetric("epsilon", 0.1), None, "highest order that can be had is 1"),
         (hs.iid(["epsilon", "1 - epsilon"]), hs.iid(["-epsilon", "1 + epsilon"]), "each side"),
         (example("p-snr"), example("golden-mean"), "word 11 .* infinite"),

@@ -27,9 +27,21 @@ class InfiniteSumError(HypothesisError):
         self.first = first
 
 
-class Exploration(Generic[Key]):
-    """Every pair whose cost is at most the source's order. Beliefs are numbered as they are met.
+class EndlessNodesError(InfiniteSumError):
+    """The refusal of a coefficient, which does not claim that its sum has no finite value."""
 
+    def __init__(self, first: int) -> None:
+        reason = "it is a sum over a belief that takes infinitely many values"
+        super().__init__(f"no finite form was found for coefficient {first}: {reason}", first)
+
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return type(self), (self.first,)
+
+
+class Exploration(Generic[Key]):
+    """Every pair whose cost is at most the `budget`, which by default is the source's order.
+
+    Beliefs are numbered as they are met.
     `costs[b][x]` is the least cost of belief b with state x, and `targets[b][y]` is where y leads.
     `advance` gives the next belief. A word that `advance` never brings back to an earlier belief
     in `patience` repeats, at no cost, raises InfiniteSumError.
@@ -41,6 +53,7 @@ class Exploration(Generic[Key]):
         roots: Mapping[tuple[Key, int], int],
         advance: Callable[[Key, int], Key],
         patience: int | None,
+        budget: int | None = None,
     ) -> None:
         self.beliefs: list[Key] = []
         self.costs: list[dict[int, int]] = []
@@ -48,7 +61,9 @@ class Exploration(Generic[Key]):
         self._source, self._advance, self._patience = source, advance, patience
         self._numbers: dict[Key, int] = {}
         self._next_probe = _FIRST_PROBE
-        self._waiting: list[list[tuple[int, int]]] = [[] for _ in range(source.order + 1)]
+        self._waiting: list[list[tuple[int, int]]] = [
+            [] for _ in range(1 + (source.order if budget is None else budget))
+        ]
         for (belief, x), cost in roots.items():
             self._offer(self._number(belief), x, cost)
         for cost, number, x in track(self._in_order(), "skeleton"):

@@ -73,6 +73,7 @@ class LeadingFilter:
 
     def __init__(self, source: Source, scorer: Scorer, roots: Roots, horizon: float) -> None:
         self.source, self.scorer = source, scorer
+        self.patience = 4 * scorer.states + 8  # repeats of a word, within which a node must recur
 
         def cut(pattern: Pattern) -> Pattern:
             return tuple(power if power <= horizon else NEVER for power in pattern)
@@ -109,10 +110,13 @@ class LeadingFilter:
 class Skeleton:
     """The `nodes` within the budget, with `costs[node][state of P]` and `edges[node][symbol]`.
 
-    It raises InfiniteSumError if they are endless. A cut skeleton passes its own `advance`.
+    It raises InfiniteSumError if they are endless. A skeleton with fewer nodes passes its own
+    `advance`. If it `is_cut`, they are known to be finite.
     """
 
-    def __init__(self, leading: LeadingFilter, advance: Advance | None = None) -> None:
+    def __init__(
+        self, leading: LeadingFilter, advance: Advance | None = None, *, is_cut: bool = False
+    ) -> None:
         self.source, self.scorer, self.patterns = leading.source, leading.scorer, leading.patterns
         leads: dict[tuple[Node, int], Scalar] = {}
 
@@ -120,7 +124,7 @@ class Skeleton:
             after, leads[node, symbol] = (advance or leading.advance)(node, symbol)
             return after
 
-        patience = None if advance else 4 * self.scorer.states + 8
+        patience = None if is_cut else leading.patience
         found = Exploration(self.source, leading.roots, target, patience)
         self.nodes, self.costs = found.beliefs, found.costs
         self.edges = [

@@ -1,11 +1,14 @@
-"""The series of a rate that has terms of rare events, which `series/rare` takes to first order.
+"""The series of a rate term by term, where no one skeleton or closed form serves for them all.
 
-Its other terms go their usual ways, one by one.
+A *usual* term has its own skeleton, with nodes merged if need be, or its own closed form. A *rare*
+term goes to first order by `series/rare`.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -22,12 +25,14 @@ from hmmsym.numeric import closed_forms
 from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.question.forms import AsSeries
 from hmmsym.question.statistics import Estimates, Expectation
-from hmmsym.series import hypotheses
+from hmmsym.runtime.errors import HypothesisError
+from hmmsym.series import expansion, hypotheses
 from hmmsym.series.coefficients import Expansion, Tally
 from hmmsym.series.point import Point
 from hmmsym.series.rare.first_order import Constant, LoneEvents
 from hmmsym.series.rare.leaders import PastReachError
-from hmmsym.series.skeleton.exploration import InfiniteSumError
+from hmmsym.series.skeleton import merging
+from hmmsym.series.skeleton.exploration import EndlessNodesError, InfiniteSumError
 from hmmsym.typeset.decimals import magnitude
 from hmmsym.typeset.exact import show
 
@@ -46,36 +51,64 @@ def _total(parts: list[tuple[int, Expansion]]) -> Expansion:
         list(map(LogLinear.total, plain)),
         [sum(weights, ZERO) for weights in logs],
         [fact for _, part in parts for fact in part.facts],
-        logarithmic=True,
-        forgets=False,
+        logarithmic=any(part.logarithmic for _, part in parts),
+        forgets=all(part.forgets for _, part in parts),
         bounded=all(part.bounded for _, part in parts),
     )
 
 
-@dataclass(frozen=True)
-class RareSeries:
-    """A quantity in the distance from a point, as its `rare` terms and its `usual` ones.
+def _usual(term: Term, variable: str, order: int) -> Expansion:
+    """A term's series without its sign; or EndlessNodesError, at the first order that fails."""
+    try:
+        return Expectation().series(_alone(term), variable, order, None)
+    except InfiniteSumError as error:
+        orders = range(error.first, order + 1)
+    for k in orders:
+        try:
+            skeleton = merging.merged(leading := expansion.recurrent_filter(term, variable, k))
+            tally = Tally(k)
+            tally.add(expansion.log_likelihood(term, skeleton, variable), -1)
+        except InfiniteSumError:
+            raise EndlessNodesError(k) from None
+    found = tally.coefficients(hypotheses.positive_leads(_alone(term), variable))
+    return replace(found, bounded=merging.stays_bounded(leading))
 
-    A term is rare if its scorer does not forget at the point, and it has no closed form.
-    """
+
+@dataclass(frozen=True)
+class ByTerms:
+    """A quantity in the distance from a point, as its `rare` terms and its `usual` ones."""
 
     point: Point
     rare: Quantity
     usual: Quantity
 
     @staticmethod
-    def of(quantity: Quantity, point: Point) -> RareSeries | None:
-        """The quantity with its terms sorted, or None if none is rare."""
+    def of(quantity: Quantity, point: Point) -> ByTerms:
+        """A term is rare if its scorer does not forget at the point, and it has no closed form."""
         quantity.require_finite()
-        terms = reduction.simplified(quantity).terms
-        rare = [
-            term
-            for term in terms
-            if not hypotheses.forgets(term, point.variable)
-            and closed_forms.rate(_alone(term)) is None
-        ]
-        usual = Quantity(tuple(term for term in terms if term not in rare))
-        return RareSeries(point, Quantity(tuple(rare)), usual) if rare else None
+
+        def is_rare(term: Term) -> bool:
+            forgets = hypotheses.forgets(term, point.variable)
+            return not forgets and closed_forms.rate(_alone(term)) is None
+
+        return ByTerms(point, Quantity(()), reduction.simplified(quantity))._with_rare(is_rare)
+
+    def _with_rare(self, is_rare: Callable[[Term], bool]) -> ByTerms:
+        more = tuple(filter(is_rare, self.usual))
+        usual = tuple(term for term in self.usual if term not in more)
+        return ByTerms(self.point, Quantity(self.rare.terms + more), Quantity(usual))
+
+    def widened(self, order: int) -> ByTerms:
+        """With the terms that have zeros and endless nodes taken as rare too, as bursts may be."""
+
+        def is_endless(term: Term) -> bool:
+            try:
+                _usual(term, self.point.variable, order)
+            except EndlessNodesError:
+                return not hypotheses.keeps_support(_alone(term), self.point.variable)
+            return False
+
+        return self._with_rare(is_endless)
 
     @cached_property
     def _events(self) -> list[LoneEvents]:
@@ -102,7 +135,8 @@ class RareSeries:
             raise error.with_reach() from None
         found = tally.coefficients(hypotheses.positive_leads(self.rare, self.point.variable))
         bounded = not order and all(events.alarms.are_negligible for events in self._events)
-        return replace(found, bounded=bounded), {c: w for c, w in constants.items() if w}
+        found = replace(found, logarithmic=True, forgets=False, bounded=bounded)
+        return found, {constant: weight for constant, weight in constants.items() if weight}
 
     @property
     def _next(self) -> str:
@@ -118,10 +152,26 @@ class RareSeries:
         )
 
     def _usual_part(self, term: Term, order: int) -> tuple[int, Expansion]:
-        return term.sign, Expectation().series(_alone(term), self.point.variable, order, None)
+        return term.sign, _usual(term, self.point.variable, order)
 
     def exact(self, order: int) -> Expansion:
-        """The exact coefficients. It raises InfiniteSumError if a constant is left in them."""
+        """The exact coefficients, by lone events too where the nodes are endless by order 1."""
+        try:
+            return self._exact(order)
+        except EndlessNodesError as error:
+            first = error.first
+        with suppress(HypothesisError):
+            while first <= 1:
+                found = self.widened(first)._exact(first)
+                if first == order:
+                    return found
+                first += 1
+        raise EndlessNodesError(first)
+
+    def _exact(self, order: int) -> Expansion:
+        """The sum of the terms. It raises InfiniteSumError if a constant is left in it."""
+        if not self.rare.terms:
+            return _total([self._usual_part(term, order) for term in self.usual])
         rare, constants = self.rare_part(order)
         found = _total([(1, rare), *(self._usual_part(term, order) for term in self.usual)])
         if not constants:
@@ -138,9 +188,11 @@ class RareSeries:
 
     def shrinks_plainly(self, order: int) -> bool:
         """Whether the remainder past an order falls fast enough for certified rates to show it."""
-        powers = [events.alarms.power for events in self._events]
-        powers += [events.next_power() or 2 for events in self._events] if order else []
-        return min(powers) > order + _PLAIN_POWER
+        powers = []
+        with suppress(HypothesisError):
+            for events in self.widened(order)._events if order <= 1 else ():
+                powers += [events.alarms.power, events.next_power() or 2]
+        return all(power > order + _PLAIN_POWER for power in powers)
 
     @property
     def onset(self) -> int:
