@@ -40,7 +40,7 @@ autodoc_default_options = {
     "exclude-members": "notation",
 }
 autosummary_generate = False
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
 napoleon_use_param = napoleon_use_rtype = False  # types are words, and no links
 toc_object_entries_show_parents = "hide"
 
