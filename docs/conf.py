@@ -84,6 +84,13 @@ def as_prose(_app, _what, _name, _thing, _options, lines):
             lines[i] = re.sub(r"`[^`]*`|(\|)", lambda m: "\\|" if m[1] else m[0], line)
 
 
+def without_constructor(_app, what, _name, thing, _options, _signature, _annotation):
+    """Hide the arguments of a result's class, which no user calls."""
+    is_result = what == "class" and re.match(rf"hmmsym\.({TOPICS['Results']})", thing.__module__)
+    return ("", None) if is_result else None
+
+
 def setup(app):
     write_reference(Path(app.srcdir) / "reference")
     app.connect("autodoc-process-docstring", as_prose)
+    app.connect("autodoc-process-signature", without_constructor)
