@@ -21,6 +21,7 @@ SCRIPTS = [
     "golden_mean",
     "golden_information",
     "run_lengths",
+    "rare_transitions",
     "hidden_moments",
 ]
 OPENING = r"""\documentclass{article}
