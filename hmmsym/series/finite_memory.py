@@ -2,13 +2,19 @@
 
 Suppose that at ε = 0 each state of Q can emit each symbol, and that every product of m of Q's
 matrices has rank one there, as when a filter has m + 1 taps. Then m symbols bring two beliefs one
-power of ε closer, and so a short D_N has settled. docs/methods/series.md has the argument.
+power of ε closer, or two if that holds to first order in ε too. So a short D_N has settled.
+docs/methods/series.md has the argument.
 """
+
+import math
 
 import numpy as np
 
-from hmmsym.algebra.arrays import Array
+from hmmsym.algebra import taylor
+from hmmsym.algebra.arrays import Array, each
 from hmmsym.algebra.rational import ZERO, quick_key
+from hmmsym.model.parsing import identity
+from hmmsym.model.process import Process
 from hmmsym.model.quantity import Term
 
 _MOST_PRODUCTS = 64  # of one length that are not multiples of one another
@@ -37,6 +43,22 @@ def _memory(letters: list[Array]) -> int | None:
     return None
 
 
+def _forgets_to_first_order(q: Process, letter: Array, m: int, variable: str) -> bool:
+    """Whether every product of m of Q's matrices has rank one up to O(ε²).
+
+    At 0 they are all multiples of one `letter` M, and M^m is a projection Π. The product is then
+    Π + ε·Σ M^a·X·M^b, over a + b = m − 1 and the matrices' slopes X. That has rank one to first
+    order if I − Π on both sides takes each term to 0, as it does for a linear filter of independent
+    inputs.
+    """
+    powers = [identity(q.states)]
+    for _ in range(m):
+        powers.append(powers[-1] @ letter / letter[0].sum())
+    *centred, _ = (power - powers[-1] for power in powers)
+    slopes = each(lambda entry: taylor.expand(entry, variable, 1)[1], q.G)
+    return not any((a @ slopes @ b).any() for a, b in zip(centred, reversed(centred)))
+
+
 def settled_length(term: Term, variable: str, order: int) -> int | None:
     """An N at which D_N, from stationary starts, has the rate's coefficients up to this order.
 
@@ -49,4 +71,5 @@ def settled_length(term: Term, variable: str, order: int) -> int | None:
     head_start = 2 if len(letters) == 1 else 0
     # An entropy's error is the square of its prediction's.
     needed = order // 2 + 1 if term.is_entropy else order + 1
-    return 1 + m * max(needed - head_start, 0)
+    gain = 2 if head_start and _forgets_to_first_order(term.scorer, letters[0], m, variable) else 1
+    return 1 + m * math.ceil(max(needed - head_start, 0) / gain)

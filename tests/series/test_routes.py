@@ -67,10 +67,23 @@ def test_a_short_word_length_has_the_coefficients_of_the_rate(p, q, order):
     assert not any(tally.coefficients([]).plain)
 
 
+def test_only_a_linear_filter_forgets_twice_as_fast():
+    """With the product of two bits in the level, one symbol's slope carries the memory on."""
+
+    def length(level):
+        edges = [
+            [[(1 + s * level(a, b) * eps) / 4 for b in (1, -1)] for a in (1, -1)] for s in (1, -1)
+        ]
+        (term,) = Quantity.entropy(hs.HMM.from_edges(edges).process)
+        return finite_memory.settled_length(term, "epsilon", 6)
+
+    assert (length(lambda a, b: a + 2 * b), length(lambda a, b: a + 2 * b + a * b)) == (2, 3)
+
+
 def test_four_taps_at_high_noise():
     model = filtered(1, 1, -1, -1)
     series = hs.entropy_series(model, 6, verify=True)
     assert series[1:] == [0, 0, 0, -3, 0, 2] and series.verification
     assert max(trial.through_order for trial in series.verification.trials) == 6
     with pytest.raises(hs.LimitError):
-        hs.cross_entropy_series(filtered(1, 1), model, 8)
+        hs.cross_entropy_series(filtered(1, 1), model, 16)
