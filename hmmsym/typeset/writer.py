@@ -89,8 +89,8 @@ def written(
 
     trees = list(map(tree, values))
     remarks: list[Block] = [Remark(_ROUNDED)] if round_long and any(map(is_rounded, trees)) else []
-    if not any(value.names for value in values if value is not None):
-        return trees, remarks  # numbers alone need no names
+    if not any(value.names or functions.PI in value.hidden for value in values if value):
+        return trees, remarks  # numbers alone need no names, but for π
     law = arranger.compact.definitions(trees)
     shortened, lines = pieces.named([*trees, *(value for _, value in law)], parameters)
     trees = shortened[: len(trees)]
