@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -92,7 +91,7 @@ def rate_figure(
     ]
     kind = "estimated" if any(isinstance(rate, Estimate) for rate in found) else "certified"
     ax = _axes(ax)
-    ax.plot(
+    (rates,) = ax.plot(
         [*map(float, marked)],
         [*map(float, found)],
         "o",
@@ -102,8 +101,10 @@ def rate_figure(
         zorder=3,
     )
     ax.set_ylim(ax.get_ylim())
-    with suppress(HypothesisError, LimitError):
+    try:
         _draw_series(ax, subject, variable, order, points)
+    except (HypothesisError, LimitError):  # there is no curve, so the points are joined
+        rates.set(linestyle="-", linewidth=0.8)
     _label(ax, _variable(variable), f"${subject.kind.letter}$ ({subject.unit})")
     ax.legend(fontsize=_FONT, frameon=False)
     return ax
