@@ -4,6 +4,7 @@ Only the pairs of a form and a statistic that are listed here are answered. Any 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from flint import arb
@@ -12,33 +13,45 @@ from hmmsym.algebra import reals
 from hmmsym.algebra.precision import working_precision
 from hmmsym.answers import numbers
 from hmmsym.model.gaussian_channels import GaussianChannel
+from hmmsym.model.hmm import HMM
 from hmmsym.model.parameters import require_numbers
-from hmmsym.model.quantity import Infinite, Quantity
+from hmmsym.model.quantity import Infinite
 from hmmsym.numeric.continuous import renyi, statistics
 from hmmsym.numeric.continuous.problem import Problem
 from hmmsym.numeric.outcome import Goal, Outcome
-from hmmsym.question.forms import AsNumber, AsPairs, Form
+from hmmsym.question.forms import AsNumber, AsPairs, AsSeries, Form
 from hmmsym.question.question import Question
 from hmmsym.question.statistics import Chernoff, Expectation, Optimum, Renyi, Statistic, Variance
-from hmmsym.question.subjects import CROSS_ENTROPY, DIVERGENCE, ENTROPY, INFORMATION, Subject
+from hmmsym.question.subjects import CROSS_ENTROPY, DIVERGENCE, ENTROPY, INFORMATION, Kind, Subject
 from hmmsym.results.rates import Rate
 from hmmsym.runtime.errors import HypothesisError, InputError, out_of_reach
 from hmmsym.runtime.wording import option
 
 
-def _refusal(subject: Subject, wanted: str) -> HypothesisError:
+def refusal(subject: Subject, wanted: str) -> HypothesisError:
+    """The error that says what a continuous subject does not have."""
     has = subject.models[0].densities or "a channel with Gaussian noise"
     return HypothesisError(f"there is no {wanted} for {has}")
 
 
-def _problem(subject: Subject) -> Problem:
-    """The subject for the engines. For an information, it is the entropy of the output."""
+def observed(subject: Subject, n: int | None = None) -> tuple[Kind, list[HMM]]:
+    """A kind and its models, whose value is the subject's but for the entropy of any noise.
+
+    On n symbols, a filter's unknown first inputs would add to that entropy, so it is refused.
+    """
+    if not isinstance(subject.channel, GaussianChannel):
+        return subject.kind, [subject.models[0], subject.models[-1]][
+            : 1 + (subject.kind != ENTROPY)
+        ]
+    if n is not None and not subject.channel.is_memoryless:
+        raise HypothesisError("the information at finite N is not computed for several taps")
+    return ENTROPY, [subject.channel.output(subject.models[0])]
+
+
+def _problem(subject: Subject, n: int | None = None) -> Problem:
     require_numbers(subject)
-    if isinstance(subject.channel, GaussianChannel):
-        return Problem.of(Quantity.entropy, [subject.channel.output(subject.models[0])])
-    if subject.kind == ENTROPY:
-        return Problem.of(Quantity.entropy, subject.models)
-    return Problem.of(subject.kind.terms, [subject.models[0], subject.models[-1]])
+    kind, models = observed(subject, n)
+    return Problem.of(kind.terms, models)
 
 
 def _less_noise(subject: Subject, outcome: Outcome) -> Outcome:
@@ -52,9 +65,7 @@ def _less_noise(subject: Subject, outcome: Outcome) -> Outcome:
 
 def conditionals(subject: Subject, n: int, goal: Goal, seed: int) -> list[Outcome]:
     """The values for N = 1 to n, as far as they are finite."""
-    if subject.channel is not None and not subject.channel.is_memoryless:
-        raise _refusal(subject, "information at finite N, once it has several taps,")
-    problem = _problem(subject)
+    problem = _problem(subject, n)
     if infinite := problem.infinite():
         n = min(n, len(infinite.witness or ()) - 1)
     found = statistics.conditionals(problem, n, goal, seed) if n else []
@@ -63,20 +74,34 @@ def conditionals(subject: Subject, n: int, goal: Goal, seed: int) -> list[Outcom
     return [_less_noise(subject, outcome) for outcome in found]
 
 
+def mean(
+    subject: Subject, n: int | None, goal: Goal, method: str | None = None, seed: int = 0
+) -> Outcome | Infinite:
+    """The rate, or the value for observation n given those before it."""
+    problem = _problem(subject, n)
+    infinite = problem.infinite()
+    if n is None:
+        return infinite or _less_noise(subject, statistics.rate(problem, goal, method, seed))
+    if infinite and len(infinite.witness or ()) <= n:
+        return infinite
+    return conditionals(subject, n, replace(goal, insists=False), seed)[-1]
+
+
+def near_a_point(subject: Subject, n: int | None, goal: Goal) -> Outcome:
+    """The `mean` of Gaussian models, which is always finite, for holding a series against."""
+    found = mean(subject, n, goal)
+    assert isinstance(found, Outcome)
+    return found
+
+
 def _mean(question: Question[AsNumber]) -> Outcome | Infinite:
-    subject, form = question.subject, question.form
-    problem = _problem(subject)
-    if form.n is not None:
-        values = conditionals(subject, form.n, form.goal, form.seed)
-        return values[-1] if len(values) == form.n else problem.infinite() or values[-1]
-    return problem.infinite() or _less_noise(
-        subject, statistics.rate(problem, form.goal, form.method, form.seed)
-    )
+    form = question.form
+    return mean(question.subject, form.n, form.goal, form.method, form.seed)
 
 
 def _variance(question: Question[AsNumber]) -> Outcome:
     if question.subject.kind == INFORMATION:
-        raise _refusal(question.subject, "variance of the information")
+        raise refusal(question.subject, "variance of the information")
     problem = _problem(question.subject)
     if infinite := problem.infinite():
         raise HypothesisError(f"the variance is not finite: {infinite.reason}")
@@ -107,11 +132,18 @@ def _number(
     return lambda question: numbers.shown(question, find(question))
 
 
+def _series(question: Question[AsSeries]) -> object:
+    from hmmsym.answers.series import series  # a series asks this file for numbers
+
+    return series(question)
+
+
 _KNOWN: dict[tuple[type[Form], type[Statistic]], Callable[[Question[Any]], Any]] = {
     (AsNumber, Expectation): _number(_mean),
     (AsNumber, Variance): _number(_variance),
     (AsNumber, Renyi): _number(_renyi),
     (AsNumber, Chernoff): _number(_chernoff),
+    (AsSeries, Expectation): _series,
     (AsPairs, Expectation): numbers.pairs,
 }
 
@@ -120,12 +152,12 @@ def answer(question: Question[Any]) -> Any:
     """The result for a question about a continuous subject, or a refusal that names what lacks."""
     subject, form, statistic = question.subject, question.form, question.statistic
     if subject.kind not in (ENTROPY, CROSS_ENTROPY, DIVERGENCE, INFORMATION):
-        raise _refusal(subject, str(subject.kind))
+        raise refusal(subject, str(subject.kind))
     if (known := _KNOWN.get((type(form), type(statistic)))) is not None:
         return known(question)
     if type(statistic) is Expectation:
-        raise _refusal(subject, form.noun)
-    raise _refusal(
+        raise refusal(subject, form.noun)
+    raise refusal(
         subject,
         statistic.noun if isinstance(form, AsNumber) else f"{form.noun} of the {statistic.noun}",
     )

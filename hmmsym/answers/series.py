@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import NoReturn
 
 from hmmsym.algebra import functions, relations
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.answers import real_entries
+from hmmsym.answers import continuous, real_entries
 from hmmsym.answers.by_terms import ByTerms
+from hmmsym.answers.low_snr import LowSnr
 from hmmsym.answers.numbers import noted
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.model import parameters
@@ -127,6 +129,26 @@ class _Centred:
         return f" For decimals{extent}, give {option('digits')}."
 
 
+class _AtLowSnr(_Centred):
+    """The same for Gaussian densities that meet at the point. Their coefficients are exact."""
+
+    def __init__(self, question: Question[AsSeries]) -> None:
+        self.question, self.form, self._low = question, question.form, LowSnr(question)
+        self.point, self.variable = self._low.point, self._low.variable
+
+    def exact(self) -> Expansion:
+        return self._low.expansion()
+
+    def estimates(self, order: int, goal: Goal) -> NoReturn:
+        raise continuous.refusal(self.question.subject, "decimal of an infinite sum")
+
+    def remark(self, found: Expansion | None) -> None:
+        return None
+
+    def advice(self, first: int) -> str:
+        return ""
+
+
 def _tail(found: Expansion) -> Tail:
     if not found.bounded:
         return Tail.SMALLER
@@ -199,7 +221,7 @@ def _decimal(centred: _Centred) -> DecimalSeries:
 def series(question: Question[AsSeries]) -> Series | DecimalSeries:
     if question.form.in_decimals:
         parameters.require_numbers(question.subject, but=question.form.var)
-    centred = _Centred(question)
+    centred = (_AtLowSnr if question.subject.is_continuous else _Centred)(question)
     try:
         return _decimal(centred) if question.form.in_decimals else _exact(centred)
     except NoForgettingError as error:

@@ -11,7 +11,7 @@ from flint import arb, fmpq
 
 from hmmsym.algebra.pade import SeriesAtPoint
 from hmmsym.algebra.precision import working_bits
-from hmmsym.answers import real_entries
+from hmmsym.answers import continuous, real_entries
 from hmmsym.answers.arithmetic import Arithmetic, Summand, given_values, with_sympy_values
 from hmmsym.answers.numbers import noted
 from hmmsym.answers.radius import Neighbourhood
@@ -53,6 +53,10 @@ class AnySeries(Truncated[Coefficient]):
         For D_N it is the nearest zero of a word's probability. Where neither can be had, it is
         the root test on the series' coefficients, which tends to be too large.
         """
+        if self._subject.is_continuous:
+            raise HypothesisError(
+                "a series for Gaussian noise is asymptotic, and need not converge"
+            )
         parameters.require_numbers(self._subject, but=self.point.variables)
         with working_bits(64):
             return self._neighbourhood.estimate(self._balls({}, 64))
@@ -82,11 +86,16 @@ class AnySeries(Truncated[Coefficient]):
     def _measured(self, at: object, candidates: Mapping[str, arb]) -> Rate:
         """The best candidate, with its distance from the rate itself as its error."""
         values, near, form = self._values(at), self._neighbourhood, self.question.form
-        bound = real_entries.error_bound(Expectation(), form.n)
-        truth = real_entries.Nearby(self._subject.with_values(values), _FINEST, bound)
-        quantity = truth.subject.quantity
-        method, outcome, goal = reference.nearest(quantity, form.n, candidates, self.order)
-        outcome = truth.widened(outcome)
+        there = self._subject.with_values(values)
+        if there.is_continuous:
+            true_value = partial(continuous.near_a_point, there, form.n)
+            method, outcome, goal = reference.nearest(true_value, candidates, self.order)
+        else:
+            bound = real_entries.error_bound(Expectation(), form.n)
+            truth = real_entries.Nearby(there, _FINEST, bound)
+            true_value = partial(reference.value, truth.subject.quantity, form.n)
+            method, outcome, goal = reference.nearest(true_value, candidates, self.order)
+            outcome = truth.widened(outcome)
         point = tuple(values.values()) if self.point.several else values[self.variable]
         question = replace(self.question, form=replace(form, digits=None), details={"at": point})
         rate = rate_from(question, near.certified(outcome, self.order, values), goal)

@@ -19,6 +19,7 @@ from hmmsym.algebra.rational import Scalar
 from hmmsym.algebra.relations import decided_equal
 from hmmsym.answers.real_entries import rounded
 from hmmsym.model import real_entries
+from hmmsym.model.parameters import Parametric
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import reference
@@ -34,7 +35,7 @@ _ROUNDING = Goal(60)  # for which real constants are rounded, with twice its dig
 _ORDERS = 30  # of one D_N
 
 
-def generic_values(quantity: Quantity, variable: str) -> dict[str, Scalar]:
+def generic_values(quantity: Parametric, variable: str) -> dict[str, Scalar]:
     """Arbitrary small numbers for the other parameters."""
     others = [name for name in reals.free(quantity.parameters) if name != variable]
     return {name: fmpq(1009 + 331 * i**2 % 1013, 7919) for i, name in enumerate(others)}

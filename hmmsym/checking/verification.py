@@ -1,6 +1,7 @@
 """Checking a result in ways that share no recursion with what made it."""
 
 import random
+from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 from typing import TypeVar
@@ -13,6 +14,7 @@ from hmmsym.algebra.rational import ONE, ZERO, parameter
 from hmmsym.answers import real_entries
 from hmmsym.answers.by_terms import ByTerms
 from hmmsym.answers.formulas import ClosedForm
+from hmmsym.answers.low_snr import LowSnr
 from hmmsym.answers.path import answer
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.checking import trials
@@ -37,30 +39,40 @@ Verifiable = TypeVar("Verifiable", bound=Series | DecimalSeries | ClosedForm)
 
 
 def _by_rates(
-    quantity: Quantity, variable: str, series: list[tuple[arb, arb]], at: str = ""
+    quantity: Quantity,
+    variable: str,
+    series: list[tuple[arb, arb]],
+    at: str = "",
+    rate_at: reference.RateAt | None = None,
 ) -> list[Trial]:
     """The trial against certified rates near the point, unless they are sharp at no order."""
-    terms = ByTerms.of(quantity, Point((variable,)))
-    if not terms.shrinks_plainly(len(series) - 1):
+    terms = None if rate_at else ByTerms.of(quantity, Point((variable,)))
+    if terms and not terms.shrinks_plainly(len(series) - 1):
         return []
     agrees, allowance, (far, near) = reference.judged(
-        quantity, variable, series, _RATE_SECONDS, terms.onset
+        quantity, variable, series, _RATE_SECONDS, terms.onset if terms else 0, rate_at
     )
+    name = "quadrature" if rate_at else "certified rates"
     sizes = [arb(1).max(abs(a) + abs(b)) for a, b in series]
     seen = list(takewhile(lambda k: allowance[k] < _SHARP * sizes[k], range(len(series))))
     span = f"from {variable} = 1e-{far} to 1e-{near}{at}, the remainder"
     if not agrees:
-        return [Trial("certified rates", False, len(series) - 1, f"{span} does not shrink")]
+        return [Trial(name, False, len(series) - 1, f"{span} does not shrink")]
     if not seen:
         return []
     shown = f"an error of {float(allowance[seen[-1]]):.0e} in coefficient {seen[-1]} would show"
     found = f"{span} shrinks as it must"
     if far == near:  # one value shows no trend
         found = f"at {variable} = 1e-{far}{at}, the remainder is within the errors"
-    return [Trial("certified rates", True, seen[-1], f"{found}, and {shown}")]
+    return [Trial(name, True, seen[-1], f"{found}, and {shown}")]
 
 
-def _exact_by_rates(quantity: Quantity, variable: str, terms: list[LogLinear]) -> list[Trial]:
+def _exact_by_rates(
+    quantity: Quantity,
+    variable: str,
+    terms: list[LogLinear],
+    rate_at: reference.RateAt | None = None,
+) -> list[Trial]:
     """That trial for exact coefficients, at arbitrary values of any other parameters."""
     others, series = trials.generic_values(quantity, variable), []
     for term in terms:
@@ -69,7 +81,7 @@ def _exact_by_rates(quantity: Quantity, variable: str, terms: list[LogLinear]) -
         plain = value.substitute({variable: ONE})
         series.append((plain.ball(_BITS), LogLinear(weight).ball(_BITS)))
     at = "".join(f", {name} = {value}" for name, value in others.items())
-    return _by_rates(trials.in_numbers(quantity, variable), variable, series, at)
+    return _by_rates(trials.in_numbers(quantity, variable), variable, series, at, rate_at)
 
 
 def _centred(series: Series | DecimalSeries) -> Quantity:
@@ -83,7 +95,7 @@ def _centred(series: Series | DecimalSeries) -> Quantity:
 def _of_decimals(series: DecimalSeries) -> list[Trial]:
     """The decimals as they are printed, against certified rates."""
     subject, point = series.question.subject, series.point
-    if series.question.form.n is not None:
+    if series.question.form.n is not None or subject.is_continuous:
         raise InputError(f"these decimals are exact values: verify without {option('digits')}")
 
     def in_nats(number: Rate, k: int) -> arb:
@@ -100,7 +112,30 @@ def _of_decimals(series: DecimalSeries) -> list[Trial]:
     return _by_rates(trials.in_numbers(_centred(series), point.variable), point.variable, balls)
 
 
+def _at_low_snr(series: Series) -> list[Trial]:
+    """The trials on a stand-in with other nodes, and one on the Gaussian models themselves."""
+    question, low = series.question, LowSnr(series.question)
+    terms, variable, stretch = series.point.in_distance(series.terms), low.variable, low.stretch
+    finite = low.stand_in(spare=2), variable, low.finite_part(terms)
+    found = trials.of_series(*finite, question.form.n)
+    if question.form.n is None and all(t.through_order < len(finite[2]) - 1 for t in found):
+        found += _exact_by_rates(*finite)
+    where = ", on other nodes" + f", with {variable} for its square root" * (stretch > 1)
+    found = [
+        replace(t, through_order=t.through_order // stretch, detail=t.detail + where) for t in found
+    ]
+    others = trials.generic_values(question.subject, variable)
+    with suppress(InputError):  # the models may not be valid at those values
+        if not low.point.several:
+            low = LowSnr(replace(question, subject=question.subject.with_values(others)))
+            numbers = [term.substitute(others) for term in terms]
+            found += _exact_by_rates(low.components, variable, numbers, low.rate_at)
+    return found
+
+
 def _of_series(series: Series) -> list[Trial]:
+    if series.question.subject.is_continuous:
+        return _at_low_snr(series)
     point, n = series.point, series.question.form.n
     quantity, variable = _centred(series), point.variable
     terms = point.in_distance(series.terms)

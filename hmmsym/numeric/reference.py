@@ -1,9 +1,10 @@
 """Holding a series against the quantity itself: at a point, and near its point of expansion."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from flint import arb, fmpq
@@ -18,6 +19,7 @@ from hmmsym.numeric.outcome import UNKNOWN, Goal, Outcome
 from hmmsym.runtime.errors import HmmsymError, HypothesisError
 from hmmsym.typeset.decimals import magnitude
 
+RateAt = Callable[[fmpq, Goal], arb]  # the rate at a distance from the point of a series
 _FAR_NEARER = 4  # times, for a candidate to displace an earlier one
 
 
@@ -33,7 +35,7 @@ def value(quantity: Quantity, n: int | None, goal: Goal) -> Outcome:
 
 
 def nearest(
-    quantity: Quantity, n: int | None, candidates: Mapping[str, arb], order: int
+    true_value: Callable[[Goal], Outcome], candidates: Mapping[str, arb], order: int
 ) -> tuple[str, Outcome, Goal]:
     """The candidate that is nearest to the truth, with its distance as its error, and its digits.
 
@@ -41,7 +43,7 @@ def nearest(
     """
     goal = Goal()
     while True:
-        truth = value(quantity, n, goal)
+        truth = true_value(goal)
         with working_precision(goal.places + 10):
             distances = {
                 name: abs(guess - truth.ball).upper() for name, guess in candidates.items()
@@ -97,15 +99,17 @@ def judged(
     series: Sequence[tuple[arb, arb]],
     seconds: float,
     onset: int = 0,
+    rate_at: RateAt | None = None,
 ) -> Agreement:
     """Hold the balls a_k and b_k of Σ (a_k + b_k·log ε)·ε^k against certified rates at small ε.
 
     If the series is right to order k, its remainder over ε^k falls as ε does. If a coefficient is
     wrong, that quotient levels off or grows. So ε is lowered until the quotient is lost in the
     errors, or has been seen to fall. Nothing here shares a recursion with any engine for series.
-    The values tried are at least `onset` decades below 1.
+    The values tried are at least `onset` decades below 1. A `rate_at` gives other rates to hold
+    it against.
     """
-    order = len(series) - 1
+    order, rate_at = len(series) - 1, rate_at or partial(_certified_at, quantity, variable)
     stride = math.ceil(costs.JUDGED_DECADES / (order + 1))
     sizes = [abs(a) + abs(b) for a, b in series]
     first = max(_first_decade(quantity, variable, sizes), onset) + stride
@@ -115,7 +119,7 @@ def judged(
         with working_precision(places + 10):
             total = sum(((a + b * arb(x).log()) * x**k for k, (a, b) in enumerate(series)), arb(0))
             places = int(min(places, decimal_places(total.rad()) + 1))
-            truth = _certified_at(quantity, variable, x, Goal(max(places, 1), quick=seconds))
+            truth = rate_at(x, Goal(max(places, 1), quick=seconds))
             residual = abs(truth - total.mid() + arb(0, costs.JUDGED_ERRORS * total.rad()))
             if not residual.is_finite():
                 break
