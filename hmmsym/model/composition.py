@@ -28,7 +28,7 @@ from hmmsym.runtime.errors import InputError
 
 def output(source: Process, channel: Channel) -> Process:
     """The process Y. A state-emitting source keeps its states through a memoryless channel."""
-    source = _on_inputs(source, channel)
+    source = on_inputs(source, channel)
     name = f"{source.name or 'a source'} through {PurePath(channel.name).stem or 'a channel'}"
     symbols = _output_symbols(source, channel)
     labels = Labels(name, symbols, source.labels.states, source.labels.rescaled or channel.rescaled)
@@ -44,7 +44,7 @@ def information(source: Process, channel: Channel) -> Quantity:
     For a memoryless channel W this is H(Y) + E log W(Y | X). With u the uniform law of the inputs,
     the last term is C(X, u) − C((X, Y), u·W). Memoryless models score both, so both are exact.
     """
-    x = _on_inputs(source, channel)
+    x = on_inputs(source, channel)
     y, pair = output(x, channel), _pair(x, channel)
     if not channel.is_memoryless:
         return Quantity((Term(+1, x, x), Term(+1, y, y), Term(-1, pair, pair)))
@@ -62,7 +62,7 @@ def information_density(source: Process, channel: Channel) -> Quantity:
     same words. Here all score the pair (X, Y). The model of X takes Y for uniform noise, and that
     of Y takes X for it, which adds the same constant at every symbol.
     """
-    x = _on_inputs(source, channel)
+    x = on_inputs(source, channel)
     y, joint = output(x, channel), _pair_edges(x, channel)
     inputs, outputs = joint.shape[:2]
     pair = _on_product(np.concatenate(joint), x, channel, Labels())
@@ -71,7 +71,15 @@ def information_density(source: Process, channel: Channel) -> Quantity:
     return Quantity((Term(+1, pair, of_x), Term(+1, pair, of_y), Term(-1, pair, pair)))
 
 
-def _on_inputs(source: Process, channel: Channel) -> Process:
+def against_independence(source: Process, channel: Channel) -> tuple[Process, Process]:
+    """The pair (X, Y), and the pair of independent processes with the laws of X and of Y."""
+    (_, pair, of_x), (_, _, of_y), _ = information_density(source, channel)
+    limits.ENTRIES.check(len(pair.G) * (of_x.states * of_y.states) ** 2)
+    edges = np.array(list(map(np.kron, of_x.G, of_y.G))) * len(pair.G)
+    return pair, Process(EdgeEmitting(edges), np.kron(of_x.initial, of_y.initial))
+
+
+def on_inputs(source: Process, channel: Channel) -> Process:
     """The source with a symbol for each of the channel's inputs, in their order."""
     inputs = channel.input_alphabet
     sender, receiver = source.name or "the source", channel.name or "the channel"

@@ -18,7 +18,7 @@ from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
 
 
-def _resolved(source: Process) -> tuple[list[int], Array]:
+def resolved(source: Process) -> tuple[list[int], Array]:
     """A strongly connected graph with the source's recurrent words, in which labels fix the path.
 
     It returns the nodes, as masks of the source's states, and 1 at [symbol, node, next node].
@@ -58,7 +58,7 @@ def of_most_entropy(source: Process) -> Process:
             f"{source.name or 'the source'} has several closed classes of states, so no one source "
             "of most entropy has all its words"
         )
-    nodes, edges = _resolved(source)
+    nodes, edges = resolved(source)
     root, vector = _perron(edges.sum(axis=0))
     G = filled(edges.shape, ZERO)
     for y, i, j in np.argwhere(edges.astype(bool)):
