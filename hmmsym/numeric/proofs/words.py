@@ -224,10 +224,12 @@ class SuffixWalk:
         if not self.arithmetic.unit:
             return arb(0)
         rows, symbols, _ = self.steps[0].shape
-        units = _roundings(self.steps[0]) * leaves.size_by_steps
+        by_state, mean = self.steps[0][:-1], self.steps[0][-1:]  # the mean is one step of a leaf
+        units = _roundings(by_state) * leaves.size_by_steps
+        units += (_roundings(mean) + rows) * leaves.size
         if not self.is_entropy:
             units += 2 * _roundings(self.steps[1]) * leaves.weight_by_steps
-        evaluation = 2 * (rows + 3 * symbols) + rounding.LOG_ERROR / rounding.UNIT
+        evaluation = 6 * symbols + 4 + rounding.LOG_ERROR / rounding.UNIT
         units += evaluation * (leaves.size + leaves.weight)
         return arb(units * self.arithmetic.unit * 1.01 + _UNDERFLOWS)
 
