@@ -20,8 +20,8 @@ from hmmsym.algebra.precision import working_bits
 from hmmsym.model.process import Process, Weights
 from hmmsym.numeric import costs, structure
 from hmmsym.numeric.outcome import UNKNOWN
-from hmmsym.numeric.proofs import certificate, contexts, rounding, words
-from hmmsym.numeric.proofs.box import BeliefBox
+from hmmsym.numeric.proofs import certificate, contexts, excess, rounding, words
+from hmmsym.numeric.proofs.box import Basis, BeliefBox
 from hmmsym.numeric.proofs.cells import Cells
 from hmmsym.numeric.proofs.certificate import Budget
 from hmmsym.numeric.proofs.contexts import Contexts
@@ -121,6 +121,30 @@ def by_operator(p: Process, q: Weights) -> Enclosure[OperatorSchedule] | Enclosu
     return _by_operator(OperatorFamily(p.G[list(symbols)], (fmpq(0),), (box,)), prove)
 
 
+def excess_by_operator(
+    p: Process, q: Process
+) -> Enclosure[OperatorSchedule] | Enclosure[TreeSchedule]:
+    """Σ_N (C_N − C) for stationary models, if P is irreducible and Q's products are positive."""
+    symbols = emitted(p)
+    if q.states > costs.MOST_OPERATOR_STATES or len(p.closed_classes) > 1:
+        return nothing()
+    source, scorer = (model.long_run @ model.G[list(symbols)] for model in (p, q))
+    contraction = excess.Contraction.of(q.G[list(symbols)])
+    if contraction is None or not (floats(scorer) > 0).all():
+        return nothing()
+    if (place := boxes.search(q, symbols, Basis(), holding=floats(scorer))) is None:
+        return nothing()
+
+    def prove(operator: Operator, tolerance: arb, budget: Budget) -> arb:
+        first, second = (excess.Potential(*found) for found in collocation.two_means(operator))
+        return excess.by_operator(
+            operator, (source, scorer), contraction, (first, second), tolerance, budget
+        )
+
+    box = BeliefBox.of(q, symbols, place)
+    return _by_operator(OperatorFamily(p.G[list(symbols)], (fmpq(0),), (box,)), prove)
+
+
 def growth_by_operator(family: OperatorFamily) -> Enclosure[OperatorSchedule]:
     """The logarithm of the operator's spectral radius, for an irreducible source."""
 
@@ -131,10 +155,12 @@ def growth_by_operator(family: OperatorFamily) -> Enclosure[OperatorSchedule]:
     return _by_operator(family, prove)
 
 
-def by_suffixes(p: Process, q: Weights, precise: bool) -> Enclosure[TreeSchedule]:
+def by_suffixes(
+    p: Process, q: Weights, precise: bool, floor: float = costs.SUFFIX_FLOOR
+) -> Enclosure[TreeSchedule]:
     """C(P, Q) by Birch's bounds, or by the extremes of Q's predictions, in Arb or in doubles.
 
-    Call it inside `working_precision`.
+    Doubles aim no finer than the `floor`. Call it inside `working_precision`.
     """
     walk = words.SuffixWalk(p, q, words.Precise() if precise else words.Doubles())
     rows = sum(map(len, walk.steps)) * (1 if walk.is_entropy else 2)
@@ -144,8 +170,7 @@ def by_suffixes(p: Process, q: Weights, precise: bool) -> Enclosure[TreeSchedule
         ball, work = walk.within(effort.level, effort.seconds / price, costs.WORD_BATCH / price)
         return ball, max(work * price, costs.WORD_BATCH)
 
-    floor = 0 if precise else costs.SUFFIX_FLOOR
-    return Enclosure(TreeSchedule(floor), run) if walk.usable else nothing()
+    return Enclosure(TreeSchedule(0 if precise else floor), run) if walk.usable else nothing()
 
 
 def _by_last_state(q: Weights) -> Weights:

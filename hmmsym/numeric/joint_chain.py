@@ -32,7 +32,7 @@ Follower = Callable[[int], Exits]  # a model's moves from each of its positions
 
 @dataclass(frozen=True)
 class JointChain:
-    """Move i goes from node origins[i] to targets[i], with the chance chances[b][i] in model b.
+    """Move i goes from node origins[i] to targets[i] on symbols[i], with chances[b][i] in model b.
 
     The moves are in the order of their origins. `start` is the law of the first node. A node is
     `whole` if the other models can follow every move that the first one has there.
@@ -40,6 +40,7 @@ class JointChain:
 
     origins: Array
     targets: Array
+    symbols: Array
     chances: list[Array]
     start: dict[int, Scalar]
     whole: Array
@@ -107,14 +108,16 @@ def _explored(
         if (most := most - len(picks[0])) < 0 or positions.max(initial=0) >= base:
             raise EndlessError
         targets, chances = units @ positions, [own.chances[pick] for own, pick in zip(exits, picks)]
-        found[node] = targets, len(targets) == len(exits[0].symbols), *chances
+        is_whole = len(targets) == len(exits[0].symbols)
+        found[node] = targets, exits[0].symbols[picks[0]], is_whole, *chances
         nodes += (new := sorted(set(targets.tolist()) - seen))
         seen.update(new)
     nodes.sort()
-    reached, whole, *columns = zip(*map(found.get, nodes))
+    reached, symbols, whole, *columns = zip(*map(found.get, nodes))
     return JointChain(
         np.arange(len(nodes)).repeat(list(map(len, reached))),
         np.searchsorted(nodes, np.concatenate(reached)),
+        np.concatenate(symbols),
         list(map(np.concatenate, columns)),
         dict(zip(np.searchsorted(nodes, list(start)).tolist(), start.values())),
         np.array(whole),

@@ -9,7 +9,7 @@ from enum import StrEnum
 
 from flint import arb, ctx
 
-from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.numeric import costs
 from hmmsym.runtime import limits
 
@@ -77,6 +77,10 @@ class Method(StrEnum):
     SQUARING = "squaring in doubles"
     OPERATOR_TWICE = "transfer operator at two resolutions"
     WORDS_TWICE = "words at two resolutions"
+    WINDOWS = "a ceiling on windows"
+    WINDOW_SERIES = "series on windows, in ball arithmetic"
+    CYCLE = "the likeliest cycle"
+    NORM = "a cycle and a norm"
     ROUNDED = "exact coefficients, rounded"
     CUT_SUMS = "infinite sums, cut at several tolerances"
     LONE_EVENTS = "the cost of lone events, at two resolutions"
@@ -89,10 +93,10 @@ class Outcome:
     ball: arb
     methods: tuple[Method, ...]
     certainty: Certainty
-    exact: LogLinear | None = None
+    exact: ExactValue | None = None
 
     @staticmethod
-    def exactly(value: LogLinear, method: Method) -> Outcome:
+    def exactly(value: ExactValue, method: Method) -> Outcome:
         ball = UNKNOWN if value.names else value.ball(ctx.prec)
         return Outcome(ball, (method,), Certainty.EXACT, value)
 

@@ -94,6 +94,11 @@ class KroneckerSum:
         return reduce(arb.max, roots, arb(0))
 
 
+def of_matrix(matrix: Array) -> arb:
+    """A ball that holds the spectral radius of a matrix of balls, each exactly 0 or positive."""
+    return KroneckerSum([(balls.precise(np.ones((1, 1))), matrix)]).radius(np.ones(len(matrix)))
+
+
 def of_moves(origins: Array, targets: Array, weights: Array) -> arb:
     """A ball that holds the Perron root of an irreducible matrix, given by its positive entries.
 
@@ -103,7 +108,7 @@ def of_moves(origins: Array, targets: Array, weights: Array) -> arb:
     if rows <= costs.MOST_PERRON_ROWS:
         matrix = balls.precise(np.zeros((rows, rows)))
         np.add.at(matrix, (origins, targets), weights)
-        return KroneckerSum([(balls.precise(np.ones((1, 1))), matrix)]).radius(np.ones(rows))
+        return of_matrix(matrix)
     rounded, vector = balls.midpoints(weights / weights.max()), np.ones(rows)
     for _ in range(int(costs.CHAIN_SWEEP_ENTRIES / len(weights))):
         image = np.bincount(origins, rounded * vector[targets])

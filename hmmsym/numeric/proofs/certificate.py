@@ -162,6 +162,18 @@ def mean_cost(
     return _ball(constant, _supremum(operator, h, True, residual, tolerance, affordable))
 
 
+def mean_of_polynomial(
+    operator: Operator, cost: Array, h: Array, constant: arb, tolerance: arb, affordable: Budget
+) -> arb:
+    """A ball that holds the long-run mean of a cost that is one of the operator's polynomials."""
+    offset, lifted = operator.lift(np.array([constant])), operator.lift(cost)
+
+    def residual(samples: GridSteps, h: Enclosures) -> Enclosures:
+        return samples.evaluate(lifted - h) + operator.apply(samples, None, h) - offset
+
+    return _ball(constant, _supremum(operator, h, False, residual, tolerance, affordable))
+
+
 def _least_on_interval(coefficients: Array) -> arb:
     """A lower bound on a Chebyshev series over [−1, 1], however many decades its values span.
 

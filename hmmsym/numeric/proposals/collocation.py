@@ -79,3 +79,10 @@ def mean_cost(operator: Operator) -> tuple[Array, arb]:
     """A polynomial h and a constant for the cost −log Q(y | w). The constant is near the rate."""
     solver = Collocation(operator)
     return solver.poisson(operator.expected(operator.combined(solver.samples, [fmpq(-1)])))
+
+
+def two_means(operator: Operator) -> list[tuple[Array, arb]]:
+    """What `mean_cost` gives, and then the same with its h for the cost."""
+    solver = Collocation(operator)
+    h, rate = solver.poisson(operator.expected(operator.combined(solver.samples, [fmpq(-1)])))
+    return [(h, rate), solver.poisson(solver.samples.evaluate(operator.lift(h)))]
