@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from flint import arb
 
 from hmmsym.algebra import taylor
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.algebra.logs import LogLinear, SparseVector
 from hmmsym.algebra.rational import ZERO, Scalar
 
@@ -19,6 +24,24 @@ class Expansion:
     logarithmic: bool  # whether the remainder may hold log ε
     forgets: bool = True  # whether the skeleton's hypotheses hold, which a closed form needs not
     bounded: bool = True  # whether the remainder is of the next whole power, and not only o(ε^k)
+
+
+class LogExpansion(NamedTuple):
+    """Exact coefficients that are polynomials in logarithms, about 0 from above.
+
+    The remainder past order k is O(ε^(k+1)) times the power `log_power` of log ε.
+    """
+
+    terms: Sequence[ExactValue]
+    log_power: int
+    facts: Sequence[Scalar] = ()  # as in `Expansion`
+
+
+class BallExpansion(NamedTuple):
+    """Such coefficients as balls: at each order, the weights of 1, log ε, its square and so on."""
+
+    terms: list[list[arb]]
+    log_power: int
 
 
 @dataclass

@@ -63,8 +63,13 @@ def log_likelihood(term: Term, skeleton: Skeleton, variable: str, bits: int | No
     """E_P log Q per symbol, which is minus the cross-entropy rate: exactly, or to so many bits."""
     recursion = Recursion(skeleton, _other_parameters(term, variable), bits)
     tally = recursion.stationary(_masses(term, skeleton, variable, bits))
-    tally.logarithmic = _may_vanish(term, variable, filled((term.scorer.states,), ONE))
+    tally.logarithmic = has_drops(term, variable)
     return tally
+
+
+def has_drops(term: Term, variable: str) -> bool:
+    """Whether a word of P's, at any cost, is impossible for Q at ε = 0 from every state."""
+    return _may_vanish(term, variable, filled((term.scorer.states,), ONE))
 
 
 def _may_vanish(term: Term, variable: str, start: Array) -> bool:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
+from typing import TypeVar, cast
 
 from flint import fmpq
 
 from hmmsym.algebra import taylor
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.rational import ZERO, Scalar, parameter
+from hmmsym.algebra.rational import ONE, ZERO, Scalar, parameter
 from hmmsym.algebra.signs import Signs
 from hmmsym.model.quantity import Quantity
 from hmmsym.runtime.errors import HypothesisError
@@ -18,6 +20,8 @@ from hmmsym.series.coefficients import Expansion
 from hmmsym.typeset import text
 from hmmsym.typeset.exact import scalar, show
 from hmmsym.typeset.tree import Relation
+
+Exactly = TypeVar("Exactly", bound=ExactValue)
 
 
 def _may_be_positive(values: list[Scalar]) -> bool:
@@ -103,15 +107,21 @@ class Point:
         """The quantity as a function of t."""
         return quantity.substituted(self.substitution)
 
-    def in_distance(self, terms: Sequence[LogLinear]) -> list[LogLinear]:
+    def in_distance(self, terms: Sequence[Exactly]) -> list[Exactly]:
         """Whole coefficients in the variables as those of t^k, with log t in them."""
         t, shift = parameter(self.variable), self.substitution
         if not shift:
             return list(terms)
         return [
-            term.substitute(shift) * (t**-k if self.several else fmpq(self.side**k))
+            cast(Exactly, term.substitute(shift) * (t**-k if self.several else fmpq(self.side**k)))
             for k, term in enumerate(terms)
         ]
+
+    def in_own_variables(self, term: ExactValue, k: int) -> ExactValue:
+        """The coefficient of t^k, with log t in it, as the whole coefficient in the variables."""
+        if self.substitution:
+            term = term.substitute({self.variable: ONE if self.several else self.distance})
+        return term * fmpq(self.side**k)
 
     def restored(self, found: Expansion) -> tuple[list[LogLinear], list[Scalar]]:
         """Expansion in t as whole coefficients in the variables, and values known positive."""
