@@ -24,6 +24,56 @@ ROOT = Path(__file__).parent.parent
 
 # For each source file and its test file: what the source says, and what it is made to say.
 BREAKAGES = {
+    ("numeric/proofs/ceiling", "numeric/proofs/test_ceiling"): [
+        ("] < _LEAST).any():", "] < 0).any():"),
+        ("np.clip(np.nan_to_num(guess), _LEAST, 1)", "guess"),
+        ("weights / np.bincount(prefixes, weights)[prefixes]", "weights"),
+        ("h[windows.targets] - h[windows.origins]", "h[windows.targets]"),
+        ("rounding.relative(self.outputs.roundings) * surprises", "0 * surprises"),
+        ("error += rounding.LOG_ERROR * (1 + surprises)", "pass"),
+        ("error += rounding.relative(self._symbols)", "pass"),
+        ("error += rounding.relative(4) * (surprises + self.noise + abs(change))", "pass"),
+        (
+            "balls.largest(balls.Balls(surprises - self.noise + change, 1.01 * error))",
+            "arb((surprises - self.noise + change + error).mean())",
+        ),
+        ("[channel.uses(windows.words)]", "[windows.words[:, 0]]"),
+    ],
+    ("numeric/capacity", "numeric/proofs/test_ceiling"): [
+        ("rate.lower() if", "rate.upper() if"),
+        ("entropy.ball - rounding.stationary_law(source) @ noise", "entropy.ball"),
+        ("driven.memory and driven.memory + 1", "0"),
+    ],
+    ("windows/outputs", "windows/test_windows"): [
+        ("block.min(axis=0) <= order", "block.max(axis=0) <= order"),
+        ("return np.asarray(now.sum(axis=1))", "return np.asarray(now[:, 0])"),
+    ],
+    ("windows/constraints", "windows/test_windows"): [
+        ("for column in inputs.T[:-1]:", "for column in inputs.T[:-2]:"),
+        ("    return len(seen)\n", "    return len(seen) - 1\n"),
+    ],
+    ("windows/memory", "windows/test_windows"): [
+        ("effect(word) > order:", "effect(word) >= order:"),
+        ("orders.cost(word) > order or", "orders.cost(word) >= order or"),
+    ],
+    ("numeric/proofs/excess", "numeric/proofs/test_excess"): [
+        ("first.union(first + _information_across(source, operations))", "first"),
+        ("first + arb(0, _mean_spread(chances, scorer, operations).abs_upper())", "first"),
+        ("if ((least == 0) & (most > 0)).any():", "if False:"),
+        ("arb(0, 1.01 * error)", "0"),
+        ("if not all(abs(point) <= 1 for point in points.flat):", "if False:"),
+        ("2 * steps * rate.rad() + ", ""),
+        (" + unsettled + ", " + "),
+        (" + contraction.tail(blocks)", ""),
+        ("start - rate - mean + ", "start - rate - mean.mid() + "),
+        (".tanh() ** (blocks - 1)", ".tanh() ** blocks"),
+    ],
+    ("numeric/likeliest", "numeric/test_beyond_the_mean_numbers"): [
+        ("(1 + rounding.relative(len(vectors[0]) + 6))", "1"),
+        ("_stretch(images, vectors).max()", "_stretch(images, vectors).min()"),
+        (".max(axis=1).min() for image", ".min(axis=1).min() for image"),
+        ("if gain * best[origin] > best[target]:", "if False:"),
+    ],
     ("algebra/balls", "algebra/test_balls"): [
         ("(rad + _UNIT * abs(mid))", "rad"),
         (" * inflation", ""),
@@ -126,7 +176,7 @@ BREAKAGES = {
         ("rounding.stationary_law(p)", "p.long_run_in(balls.precise)"),
         ("pending.append(batch.taken(slice(room, None)))", "pass"),
         ("return UNKNOWN, work\n", "break\n"),
-        ("units = _roundings(self.steps[0])", "units = 0"),
+        ("units = _roundings(by_state)", "units = 0"),
         ("units += 2 * _roundings(self.steps[1])", "units += 0"),
         ("units += evaluation", "units += 0"),
         ("depths + 1.0", "0 * depths + 1.0"),

@@ -2,6 +2,8 @@
 
 from hmmsym.answers.formulas import ClosedForm
 from hmmsym.answers.series_types import DecimalSeries, Series
+from hmmsym.api.beyond import excess, excess_series, renyi_series, variance_series
+from hmmsym.api.capacity import capacity, capacity_series
 from hmmsym.api.checks import check
 from hmmsym.api.conditional import birch_bounds, conditional_values
 from hmmsym.api.convergence import convergence, settling
@@ -69,6 +71,7 @@ from hmmsym.model.standard_channels import (
     z_channel,
 )
 from hmmsym.output.figures import plot_convergence, plot_distances, plot_rate, plot_settling
+from hmmsym.results.attained import Capacity
 from hmmsym.results.checks import Check, Verification
 from hmmsym.results.convergence import Convergence
 from hmmsym.results.decimal_series import LogCoefficient
@@ -82,6 +85,7 @@ from hmmsym.runtime.progress import show_progress
 
 __all__ = [
     "HMM",
+    "Capacity",
     "Certified",
     "Channel",
     "Check",
@@ -115,6 +119,8 @@ __all__ = [
     "block_cross_entropy",
     "block_entropy",
     "block_kl",
+    "capacity",
+    "capacity_series",
     "check",
     "check_result",
     "chernoff_information",
@@ -134,6 +140,8 @@ __all__ = [
     "erasure_channel",
     "even_process",
     "example",
+    "excess",
+    "excess_series",
     "finite",
     "fisher_information",
     "gaussian_channel",
@@ -164,6 +172,7 @@ __all__ = [
     "plot_rate",
     "plot_settling",
     "renyi_rate",
+    "renyi_series",
     "repaired_streit",
     "rll",
     "save",
@@ -174,6 +183,7 @@ __all__ = [
     "through",
     "to_hmmlearn",
     "unlimited",
+    "variance_series",
     "verify",
     "word_probabilities",
     "word_probability",

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from hmmsym.api.arguments import Second
-from hmmsym.api.checks import check
+from hmmsym.api.checks import StatisticName, check
 from hmmsym.api.series import Variables
 from hmmsym.checking.saved import check_result
 from hmmsym.formats.libraries import ChannelLike
@@ -36,12 +36,14 @@ def assert_series(
     around: NumberLike = 0,
     bits: bool = False,
     rounded: bool = False,
+    statistic: StatisticName = "rate",
+    alpha: "NumberLike | None" = None,
 ) -> None:
     """Fail unless a typed series holds.
 
     Parameters
     ----------
-    p, q, claim, order, values, channel, n, var, around, bits, rounded
+    p, q, claim, order, values, channel, n, var, around, bits, rounded, statistic, alpha
         As in `hmmsym.check`.
 
     Raises
@@ -67,6 +69,8 @@ def assert_series(
             around=around,
             bits=bits,
             rounded=rounded,
+            statistic=statistic,
+            alpha=alpha,
         )
     )
 

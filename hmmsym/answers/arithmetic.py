@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flint import fmpq
 
-from hmmsym.algebra import relations
-from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra import log_polynomials
+from hmmsym.algebra.log_polynomials import ExactValue
+from hmmsym.algebra.rational import parameter
 from hmmsym.model import entries, parameters
 from hmmsym.question.options import Json
 from hmmsym.results.notation import Notation
@@ -66,12 +67,14 @@ class Summand(NamedTuple):
             return self._replace(series=answer(replace(question, subject=subject, details={})))
         return self
 
-    def tail(self, order: int) -> Tail:
-        """What is proved about its remainder past an order, which is at most its own."""
-        if order == self.series.order:
-            return self.series._tail
-        following = self.series.point.in_distance(self.series.terms[: order + 2])[-1]
-        return Tail.LOGARITHMIC if self.series.point.variable in following.names else Tail.PLAIN
+    def tail(self, order: int) -> tuple[Tail, int]:
+        """What is known of its remainder past an order up to its own, and its power of log ε."""
+        series = self.series
+        if order == series.order:
+            return series._tail, series._log_power
+        following = series.point.in_distance(series.terms[: order + 2])[-1]
+        power = len(log_polynomials.by_powers(following, parameter(series.point.variable))) - 1
+        return Tail.LOGARITHMIC if power else Tail.PLAIN, power
 
 
 class Arithmetic(Truncated["Expr"]):
@@ -86,7 +89,7 @@ class Arithmetic(Truncated["Expr"]):
             return NotImplemented
         if not isinstance(other, Arithmetic):
             raise InputError("only exact series are added. For decimals, add their as_expr()")
-        if (self.point, self._subject.unit) != (other.point, other._subject.unit):
+        if (self.point, self.question.unit) != (other.point, other.question.unit):
             raise InputError("series are added only in one variable, about one point, in one unit")
         return combined([*self._summands, *other._summands])
 
@@ -151,10 +154,10 @@ class CombinedSeries(Arithmetic):
         return replace(own[0], symbols=symbols, facts=[fact for n in own for fact in n.facts])
 
     @cached_property
-    def terms(self) -> list[LogLinear]:
+    def terms(self) -> list[ExactValue]:
         """The exact coefficients in nats."""
         signed = ([c * fmpq(part.sign) for c in part.series.terms] for part in self._parts)
-        return relations.restored(list(map(LogLinear.total, zip(*signed))))
+        return log_polynomials.restored(list(map(log_polynomials.total, zip(*signed))))
 
     def _coefficient(self, k: int) -> Expr:
         return self.notation.sympy(self.terms[k])
@@ -162,9 +165,9 @@ class CombinedSeries(Arithmetic):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, CombinedSeries | ShownSeries):
             return False
-        if (self.point, self._subject.unit) != (other.point, other._subject.unit):
+        if (self.point, self.question.unit) != (other.point, other.question.unit):
             return False
-        return len(self) == len(other) and all(map(relations.equal, self.terms, other.terms))
+        return len(self) == len(other) and all(map(log_polynomials.equal, self.terms, other.terms))
 
     def _blocks(self, latex: bool) -> list[Block]:
         others = [part.series.question.subject for part in self._parts]
@@ -178,7 +181,7 @@ class CombinedSeries(Arithmetic):
         else:
             heading = f"Coefficients of a series with the remainder {text.source(self._remainder)}"
             symbols = (t.Literal(f"S^({k})", "") for k in range(len(self)))
-            lines = [Remark(f"{heading}, in {self._subject.unit}"), *map(equation, symbols, trees)]
+            lines = [Remark(f"{heading}, in {self.question.unit}"), *map(equation, symbols, trees)]
         return [*lines, *where, *self._caveats(latex)]
 
     def _fields(self) -> dict[str, Json]:
@@ -188,11 +191,14 @@ class CombinedSeries(Arithmetic):
 def combined(parts: Sequence[Summand]) -> CombinedSeries:
     """The sum of series that share their point and their unit."""
     shortest = min((part.series for part in parts), key=len)
+    tails, powers = zip(*(part.tail(shortest.order) for part in parts))
+    formal = (part.series.question for part in parts if part.series.question.statistic.is_formal)
     remark = Prose("This is a limit, and the rates at the point itself may differ from it.")
     return CombinedSeries(
-        shortest.question,
+        replace(shortest.question, statistic=next(formal, shortest.question).statistic),
         replace(shortest.point, has_corner=any(part.series.point.has_corner for part in parts)),
         remark if any(part.series._remark for part in parts) else None,
-        Tail.weakest(part.tail(shortest.order) for part in parts),
+        Tail.weakest(tails),
         parts,
+        _log_power=max(powers),
     )

@@ -110,6 +110,8 @@ def _variance(question: Question[AsNumber]) -> Outcome:
 
 def _renyi(question: Question[AsNumber]) -> Outcome | Infinite:
     assert isinstance(question.statistic, Renyi)
+    if question.subject.kind == INFORMATION:
+        raise refusal(question.subject, "Rényi information")
     alpha, is_entropy = question.statistic.alpha, question.subject.kind == ENTROPY
     if alpha < 0 or (alpha == 0 and not is_entropy):
         raise InputError(f"{option('alpha')} must be positive")

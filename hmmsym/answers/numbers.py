@@ -5,19 +5,24 @@ from dataclasses import replace
 from itertools import permutations, starmap
 from typing import TypeVar
 
-from hmmsym.algebra import relations
+from hmmsym.algebra import log_polynomials
 from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.rational import ZERO
 from hmmsym.answers import real_entries
 from hmmsym.answers.real_entries import Nearby
+from hmmsym.model.hmm import wrapped
 from hmmsym.model.parameters import require_numbers
 from hmmsym.model.quantity import Infinite, Quantity
 from hmmsym.numeric import pairwise
+from hmmsym.numeric.capacity import Attained
 from hmmsym.numeric.estimates import fisher
+from hmmsym.numeric.likeliest import Repeated
 from hmmsym.numeric.outcome import Goal, Outcome
 from hmmsym.question.forms import AsCurvature, AsNumber, AsPairs
 from hmmsym.question.question import Question
-from hmmsym.question.statistics import Optimum
+from hmmsym.question.statistics import Found, Optimum
 from hmmsym.question.subjects import DIVERGENCE, ENTROPY, Kind, Subject
+from hmmsym.results.attained import Capacity, on_cycle
 from hmmsym.results.base import Result
 from hmmsym.results.chernoff import at_order
 from hmmsym.results.matrix import Cell, Distances, Matrix
@@ -45,15 +50,16 @@ def _in_general(question: Question[AsNumber]) -> Outcome | None:
     try:
         found = question.statistic.number(subject, form)
         if isinstance(found, Outcome) and found.exact is not None:
-            is_zero = relations.equal(found.exact, zero := LogLinear())
-            return replace(found, exact=zero if is_zero else relations.restored([found.exact])[0])
+            is_zero = log_polynomials.equal(found.exact, LogLinear())
+            (value,) = log_polynomials.restored([found.exact * ZERO if is_zero else found.exact])
+            return replace(found, exact=value)
     except (HypothesisError, LimitError):
         if subject.parameters:
             raise
     return None
 
 
-def _of_real_entries(question: Question[AsNumber]) -> Outcome | Infinite | Optimum:
+def _of_real_entries(question: Question[AsNumber]) -> Found:
     """A closed form if there is one, or else the number of nearby models with a wider error."""
     subject, statistic, form = question.subject, question.statistic, question.form
     real_entries.require_one_formula(subject)
@@ -65,7 +71,7 @@ def _of_real_entries(question: Question[AsNumber]) -> Outcome | Infinite | Optim
         raise HypothesisError("no closed form was found for these real entries")
     near = Nearby(subject, form.goal, real_entries.error_bound(statistic, form.n))
     found = statistic.number(near.subject, form)
-    if isinstance(found, Optimum) and isinstance(found.value, Outcome):
+    if isinstance(found, Optimum | Repeated | Attained) and isinstance(found.value, Outcome):
         return found._replace(value=near.widened(found.value))
     if isinstance(found, Outcome):
         return near.widened(found, relative=not statistic.dimension)
@@ -78,14 +84,18 @@ def number(question: Question[AsNumber]) -> Rate:
     return shown(question, question.statistic.number(question.subject, question.form))
 
 
-def shown(question: Question[AsNumber], found: Outcome | Infinite | Optimum) -> Rate:
+def shown(question: Question[AsNumber], found: Found) -> Rate:
     """What an engine found as the question's result, after a warning if it lacks digits."""
     form = question.form
+    value = found if isinstance(found, Outcome | Infinite) else found.value
+    rate = rate_from(question, value, form.goal)
     if isinstance(found, Optimum):
-        return noted(
-            at_order(rate_from(question, found.value, form.goal), found.alpha), form.digits
-        )
-    return noted(rate_from(question, found, form.goal), form.digits)
+        rate = at_order(rate, found.alpha)
+    elif isinstance(found, Repeated):
+        rate = on_cycle(rate, found.cycle)
+    elif isinstance(found, Attained):
+        rate = Capacity.of(rate, found.value.ball, wrapped(found.source))
+    return noted(rate, form.digits)
 
 
 def _require(subject: Subject, kind: Kind, noun: str) -> None:

@@ -21,6 +21,7 @@ from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric.outcome import Certainty, Goal, Outcome
 from hmmsym.question import statistics
+from hmmsym.question.capacity import ChannelCapacity
 from hmmsym.question.subjects import Subject
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
@@ -83,22 +84,30 @@ def _expanded(process: Process, point: Point, order: int) -> Process:
 def about(
     subject: Subject, variables: tuple[str, ...], around: fmpq, order: int
 ) -> tuple[Quantity, Point]:
-    """A quantity that has the subject's series to an order and is rational in the variables.
+    """The quantity of the subject that `rational_about` gives, and the point."""
+    rational, point = rational_about(subject, variables, around, order)
+    return rational.quantity, point
+
+
+def rational_about(
+    subject: Subject, variables: tuple[str, ...], around: fmpq, order: int
+) -> tuple[Subject, Point]:
+    """A subject that has the subject's series to an order and is rational in the variables.
 
     The point that comes with it knows on which side the models are valid.
     """
     if not subject.hidden:
-        return subject.quantity, Point.inside(subject.quantity, variables, around)
+        return subject, Point.inside(subject.quantity, variables, around)
     for side in (1, -1):  # a root such as √(x²) has another polynomial on each side
         point = Point(variables, around, side)
-        quantity = subject.mapped(partial(_expanded, point=point, order=order)).quantity
-        if Point.inside(quantity, variables, around) == point:
+        rational = subject.mapped(partial(_expanded, point=point, order=order))
+        if Point.inside(quantity := rational.quantity, variables, around) == point:
             centred = point.centred(quantity).processes
             entries = (entry for process in centred for entry in filter(None, process.values()))
             _require_steady_zeros(taylor.lowest(entry, point.variable)[1] for entry in entries)
             moved = (functions.substitute(parameter(x), point.substitution) for x in subject.hidden)
             has_corner = analytic.has_corner(all_names(moved), point.variable)
-            return quantity, replace(point, has_corner=has_corner)
+            return rational, replace(point, has_corner=has_corner)
     raise HypothesisError(f"there is no model near {point}: an entry is negative on each side")
 
 
@@ -145,6 +154,19 @@ def _drift(true: Quantity, near: Quantity) -> arb:
     return sum((perturbation.drift(*pair) for pair in pairs), arb(0))
 
 
+def _of_a_capacity(true: Quantity, near: Quantity) -> arb:
+    """A bound on the change in any source's information rate.
+
+    The two channels can be coupled so that each output differs with a chance of at most δ. By
+    Fano's inequality, H(Y) and H(Y | X) then each change by at most h(δ) + δ·log(outputs).
+    """
+    chance, symbols = (
+        _drift(true, near).expm1().upper(),
+        max(p.alphabet_size for p in near.processes),
+    )
+    return 2 * (2 * chance.sqrt() + chance * arb(symbols).log())
+
+
 def error_bound(statistic: statistics.Statistic, n: int | None) -> ErrorBound:
     """How the error of a statistic is bounded. Where no proof is known the bound is None."""
 
@@ -156,7 +178,9 @@ def error_bound(statistic: statistics.Statistic, n: int | None) -> ErrorBound:
             return of_the_mean
         case statistics.Renyi(alpha=alpha):
             return multiple((alpha + abs(1 - alpha)) / abs(1 - alpha))
-        case statistics.Chernoff():
+        case ChannelCapacity():
+            return _of_a_capacity
+        case statistics.Chernoff() | statistics.LikeliestWords():
             return multiple(ONE)
         case statistics.LikelihoodMoment(power=power):  # of log ρ
             return multiple(1 + abs(power))

@@ -8,18 +8,17 @@ from hmmsym.algebra import functions, relations
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.answers import continuous, real_entries
 from hmmsym.answers.by_terms import ByTerms
+from hmmsym.answers.coefficients import decimal_coefficient, limit_remark, rounded
 from hmmsym.answers.low_snr import LowSnr
 from hmmsym.answers.numbers import noted
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.model import parameters
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import closed_forms
-from hmmsym.numeric.outcome import Certainty, Goal, Method, Outcome
+from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.question.forms import AsSeries
 from hmmsym.question.question import Question
 from hmmsym.question.statistics import Estimates, Expectation
-from hmmsym.results.decimal_series import LogCoefficient
-from hmmsym.results.rates import Rate, rate_from
 from hmmsym.results.truncated import Tail
 from hmmsym.runtime.errors import HmmsymError, HypothesisError
 from hmmsym.runtime.wording import option
@@ -27,9 +26,7 @@ from hmmsym.series import hypotheses
 from hmmsym.series.coefficients import Expansion
 from hmmsym.series.hypotheses import NoForgettingError
 from hmmsym.series.skeleton.exploration import InfiniteSumError
-from hmmsym.typeset import exact
 from hmmsym.typeset.document import Prose
-from hmmsym.typeset.tree import Relation
 
 _TRIAL = Goal(places=3, quick=2.0)  # to which decimals are tried, before a refusal advises them
 
@@ -106,9 +103,7 @@ class _Centred:
             return None
         else:
             doubt = "It differs from the rate at $point$ itself."
-        itself = Relation("=", (*point.variables, exact.scalar(point.around)))
-        trees = {"side": point.side_tree, "point": itself}
-        return Prose(f"This is the limit from $side$. {doubt}", trees)
+        return limit_remark(point, doubt)
 
     def advice(self, first: int) -> str:
         """How to get decimals from the order `first` on, if that can be seen to work."""
@@ -187,33 +182,17 @@ def _exact_if_finite(centred: _Centred) -> Expansion | None:
         return None
 
 
-def _rounded(value: LogLinear) -> Outcome:
-    """A decimal of an exact value. It keeps its significant digits, however small it is."""
-    (value,) = relations.restored([value])
-    return replace(Outcome.exactly(value, Method.ROUNDED), certainty=Certainty.CERTIFIED)
-
-
-def _coefficient(centred: _Centred, k: int, a: Outcome, b: Outcome) -> Rate | LogCoefficient:
-    """a + b·log ε as a coefficient in the caller's own variable."""
-    question, point = centred.question, centred.point
-
-    def part(name: str, value: Outcome) -> Rate:
-        asked = question.with_details(coefficient=k, part=name)
-        signed = value if point.side**k > 0 else -value
-        return rate_from(asked, signed, Goal.of(centred.form.digits), asked.coefficient_symbol(k))
-
-    constant, logarithm = part("constant", a), part("logarithm", b)
-    return LogCoefficient(constant, logarithm, point.distance) if logarithm else constant
-
-
 def _decimal(centred: _Centred) -> DecimalSeries:
     """Exact coefficients, rounded, wherever they can be had; and otherwise estimates."""
     if found := _exact_if_finite(centred):
-        pairs = [(_rounded(a), _rounded(LogLinear(b))) for a, b in zip(found.plain, found.logs)]
+        pairs = [(rounded(a), rounded(LogLinear(b))) for a, b in zip(found.plain, found.logs)]
         tail = _tail(found)
     else:
         pairs, tail = centred.estimates(centred.form.order, Goal.of(centred.form.digits))
-    terms = [_coefficient(centred, k, a, b) for k, (a, b) in enumerate(pairs)]
+    terms = [
+        decimal_coefficient(centred.question, centred.point, k, pair)
+        for k, pair in enumerate(pairs)
+    ]
     decimals = DecimalSeries(centred.question, centred.point, centred.remark(found), tail, terms)
     return noted(decimals, centred.form.digits)
 

@@ -1,7 +1,7 @@
 """Checking a series that a user typed."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from hmmsym.api.arguments import Second, q_or_channel, subject_of
 from hmmsym.api.series import Variables
@@ -9,10 +9,14 @@ from hmmsym.checking import claims
 from hmmsym.formats.libraries import ChannelLike
 from hmmsym.model.hmm import ModelLike
 from hmmsym.question.options import Name, NumberLike
+from hmmsym.question.question import named
 from hmmsym.results.checks import Check
+from hmmsym.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from sympy import Expr
+
+StatisticName: TypeAlias = Literal["rate", "variance", "excess", "capacity"]
 
 
 def check(
@@ -28,6 +32,8 @@ def check(
     around: NumberLike = 0,
     bits: bool = False,
     rounded: bool = False,
+    statistic: StatisticName = "rate",
+    alpha: "NumberLike | None" = None,
 ) -> Check:
     """Decide whether a typed series is right through an order.
 
@@ -50,6 +56,10 @@ def check(
     rounded : bool
         Each decimal in the claim need only be rightly rounded, or within the error after its ±.
         The series may then be one that has only decimals.
+    statistic : {"rate", "variance", "excess", "capacity"}
+        What the claim is the series of.
+    alpha : NumberLike, optional
+        The claim is about the Rényi rate of this order. It must be `rounded`.
 
     Returns
     -------
@@ -69,6 +79,8 @@ def check(
     The claim holds exactly through order 1 in x.
     """
     subject = subject_of(p, q_or_channel(q, channel), "order", bits=bits)
-    return claims.check(
-        subject, claim, values, rounded=rounded, order=order, n=n, var=var, around=around
-    )
+    if alpha is not None and statistic != "rate":
+        raise InputError(f"`alpha` does not go with the {statistic}")
+    chosen = named(statistic if alpha is None else "alpha")
+    options = {"order": order, "n": n, "var": var, "around": around, "alpha": alpha}
+    return claims.check(subject, claim, values, chosen, rounded=rounded, **options)

@@ -1,7 +1,7 @@
 """For planning tests and estimators: Rényi rates, exponents, variances and Fisher's matrix."""
 
 from collections.abc import Mapping
-from typing import cast
+from typing import Literal, cast
 
 from hmmsym.answers.path import answer
 from hmmsym.api.arguments import Second, number, subject_of
@@ -33,20 +33,23 @@ def renyi_rate(
 ) -> Rate:
     """The Rényi divergence rate lim log Σ_w P(w)^α·Q(w)^(1−α) / (n(α − 1)).
 
-    With one model it is the Rényi entropy rate, lim log Σ_w P(w)^α / (n(1 − α)).
+    With one model it is the Rényi entropy rate, lim log Σ_w P(w)^α / (n(1 − α)). With a `Channel`
+    for q, it is the divergence of input and output from independent copies of the two.
 
     Parameters
     ----------
     p, q, digits, bits
         As in `kl_rate`.
     alpha : NumberLike
-        The order: positive, or 0 for an entropy. Order 1 is the usual rate.
+        The order: positive, or 0 for an entropy. Order 1 is the usual rate, and `math.inf` gives
+        the min-entropy rate.
 
     Returns
     -------
     Rate
         `Certified`, or `Exact` if it is 0 or infinite. For large models, whose proved bracket is
-        wide, it is an `Estimate` where one can be made.
+        wide, it is an `Estimate` where one can be made. At the order ∞ it is `Exact` for chains and
+        unifilar machines, and has the `cycle` whose repetition attains it.
 
     Raises
     ------
@@ -95,7 +98,12 @@ def chernoff_information(
 
 
 def log_likelihood_variance(
-    p: ModelLike, q: Second = None, digits: int | None = None, *, bits: bool = False
+    p: ModelLike,
+    q: Second = None,
+    digits: int | None = None,
+    *,
+    method: Literal["exact"] | None = None,
+    bits: bool = False,
 ) -> Rate:
     """The variance per symbol of log Q(Y_1..Y_n), or without Q of log P, under P.
 
@@ -105,11 +113,14 @@ def log_likelihood_variance(
     ----------
     p, q, digits, bits
         As in `kl_rate`.
+    method : {"exact"}, optional
+        Insist on the closed form, however long it is.
 
     Returns
     -------
     Rate
-        An `Estimate`, in the unit squared.
+        In the unit squared. It is `Exact`, with parameters too, if the beliefs are finitely many
+        and the form is short. Otherwise it is an `Estimate`.
 
     Raises
     ------
@@ -122,11 +133,18 @@ def log_likelihood_variance(
     >>> round(hs.log_likelihood_variance(hs.example("golden-mean"), bits=True), 9)
     0.074074074
     """
-    return number(subject_of(p, q, "digits", CROSS_ENTROPY, bits=bits), Variance, digits=digits)
+    return number(
+        subject_of(p, q, "digits", CROSS_ENTROPY, bits=bits), Variance, digits=digits, method=method
+    )
 
 
 def log_ratio_variance(
-    p: ModelLike, q: ModelLike | ChannelLike, digits: int | None = None, *, bits: bool = False
+    p: ModelLike,
+    q: ModelLike | ChannelLike,
+    digits: int | None = None,
+    *,
+    method: Literal["exact"] | None = None,
+    bits: bool = False,
 ) -> Rate:
     """The variance σ² per symbol of log(P/Q) under P.
 
@@ -136,11 +154,14 @@ def log_ratio_variance(
     ----------
     p, q, digits, bits
         As in `kl_rate`.
+    method : {"exact"}, optional
+        Insist on the closed form, however long it is.
 
     Returns
     -------
     Rate
-        An `Estimate`, in the unit squared.
+        In the unit squared. It is `Exact`, with parameters too, if the beliefs are finitely many
+        and the form is short. Otherwise it is an `Estimate`.
 
     Raises
     ------
@@ -153,7 +174,7 @@ def log_ratio_variance(
     >>> round(hs.log_ratio_variance(p, q), 10)
     0.0815393661
     """
-    return number(Subject.of([p, q], bits=bits), Variance, digits=digits)
+    return number(Subject.of([p, q], bits=bits), Variance, digits=digits, method=method)
 
 
 def fisher_information(

@@ -15,6 +15,7 @@ from hmmsym.question.options import Name, NumberLike
 from hmmsym.question.question import ask
 from hmmsym.question.statistics import (
     Expectation,
+    Statistic,
 )
 from hmmsym.question.subjects import CROSS_ENTROPY, DIVERGENCE, INFORMATION, Subject
 
@@ -22,8 +23,10 @@ Variables: TypeAlias = "Name | Sequence[Name] | None"
 SeriesMethod: TypeAlias = Literal["exact", "operator"] | None
 
 
-def series_of(subject: Subject, verify: bool, **options: object) -> Series | DecimalSeries:
-    found: Series | DecimalSeries = answer(ask(subject, AsSeries, Expectation, **options))
+def series_of(
+    subject: Subject, verify: bool, statistic: type[Statistic] = Expectation, **options: object
+) -> Series | DecimalSeries:
+    found: Series | DecimalSeries = answer(ask(subject, AsSeries, statistic, **options))
     return verification.verified(found) if verify else found
 
 

@@ -4,18 +4,20 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import starmap, zip_longest
 from typing import TYPE_CHECKING, cast
 
 from flint import fmpq
 
-from hmmsym.algebra import analytic, functions, reals, relations, syntax
+from hmmsym.algebra import analytic, functions, log_polynomials, reals, relations, syntax
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import ONE, Scalar, parameter
 from hmmsym.algebra.signs import Signs
 from hmmsym.answers.path import answer
 from hmmsym.answers.series_types import DecimalSeries, Series
 from hmmsym.checking import statements, tolerance
-from hmmsym.checking.expressions import Claim, ClaimedCoefficient, branching_in, logarithms_in
+from hmmsym.checking.expressions import Claim, branching_in, logarithms_in
 from hmmsym.checking.statements import STEP, Definition, Statement
 from hmmsym.model import entries
 from hmmsym.model.entries import located
@@ -25,18 +27,18 @@ from hmmsym.question.question import Question, ask
 from hmmsym.question.statistics import Expectation, Statistic
 from hmmsym.question.subjects import Subject, Unit
 from hmmsym.results.checks import Check
+from hmmsym.results.rates import Estimate
 from hmmsym.results.truncated import Tail
 from hmmsym.runtime.errors import HypothesisError, InputError, Note
 from hmmsym.runtime.wording import either
-from hmmsym.series.coefficients import Expansion
 from hmmsym.series.skeleton.exploration import InfiniteSumError
 from hmmsym.typeset import decimals, exact
-from hmmsym.typeset import tree as t
 
 if TYPE_CHECKING:
     from sympy import Expr
 
 _LEAST_AGREEMENT = 100  # digits, with fewer of which a claim that is not proved is undecided
+_SPARE_PLACES = 10  # past those of a rounded claim, where they cost little
 _LEAST_PLACES = 4  # to which a series is estimated, however few a rounded claim has
 
 
@@ -97,10 +99,13 @@ def _applied(
 def _series(question: Question[AsSeries], order: int, digits: int | None) -> Series | DecimalSeries:
     """The series to an order: exact if it can be, and otherwise to any `digits` that are given."""
     form = replace(question.form, order=order)
+    has_decimals = digits is not None and set(question.subject.parameters) == {form.var[0]}
     try:
-        return cast(Series, answer(replace(question, form=form)))
+        if not (has_decimals and question.statistic.is_on_windows):
+            return cast(Series, answer(replace(question, form=form)))
+        digits = (digits or 0) + _SPARE_PLACES  # its decimals are certified, and far cheaper
     except InfiniteSumError:
-        if digits is None or set(question.subject.parameters) != {form.var[0]}:
+        if not has_decimals:
             raise
     with warnings.catch_warnings(action="ignore", category=Note):  # its errors are allowed for
         return cast(DecimalSeries, answer(replace(question, form=replace(form, digits=digits))))
@@ -145,10 +150,11 @@ class _Examination:
         """
         tree, variable = self.statement.tree(), self.truth.point.variable
         given = variable, self.settings, self.truth.notation.signs, self.question.subject.unit
+        dimension = self.question.statistic.dimension
         if not self.statement.rounded:
             hidden = reals.nested(self.question.subject.hidden)
             has_logs = any(name.function == "log" for name in hidden)
-            return Claim(tree, *given, logs_in_weights=has_logs)
+            return Claim(tree, *given, logs_in_weights=has_logs, dimension=dimension)
         for logarithm in logarithms_in(tree):
             Claim(logarithm, *given, lenient=True)
         return self.moved({}, self.points[0], None)
@@ -162,10 +168,12 @@ class _Examination:
         settings = {
             name: functions.substitute(value, fixed) for name, value in self.settings.items()
         }
-        return Claim(tree, point.variable, settings, None, self.question.subject.unit, bits=bits)
+        unit, dimension = self.question.subject.unit, self.question.statistic.dimension
+        return Claim(tree, point.variable, settings, None, unit, bits=bits, dimension=dimension)
 
-    def differ(self, a: LogLinear, b: LogLinear) -> bool:
+    def differ(self, claimed: ExactValue, true: ExactValue) -> bool:
         """Whether two values are proved to differ. If they only seem equal, that is recorded."""
+        a, b = log_polynomials.comparable(claimed, true)
         if (is_equal := relations.equal(a, b, self.region)) is None:
             gap = relations.seeming_gap(a, b, self.region)
             digits = 0 if gap is None else -1 - decimals.magnitude(decimals.rational(gap))
@@ -189,7 +197,7 @@ class _Examination:
         """For each order that the claim speaks of, the least power of log ε that it fixes there.
 
         An O(ε^m·log^j ε) fixes every coefficient below m, and at m the powers above j. The series
-        itself has no power above 1, and none at all if its remainder is proved to have none. If
+        itself has no power at m above the one in its own remainder past order m − 1. If
         that remainder is only o(ε^(m−1)), it takes coefficient m to bear the claim out.
         """
         with located("the claim"):
@@ -200,15 +208,17 @@ class _Examination:
                     f"its O term comes too soon: it is short of order {self.truth.order}"
                 )
             last = claim.coefficients(bound.power)[-1]
-        tail = self.to_order(max(bound.power - 1, self.truth.order))._tail
+        before = self.to_order(max(bound.power - 1, self.truth.order))
+        tail = before._tail
         if tail is Tail.SMALLER or bound.log_power < 0:
             tail = Tail.weakest([Tail.LOGARITHMIC, self.to_order(bound.power)._tail])
         if tail is Tail.UNKNOWN:
             raise HypothesisError("no remainder is proved for this series: leave the O term out")
-        highest = max(last.log_power, bool(last.singular), tail is not Tail.PLAIN)
+        own = len(log_polynomials.by_powers(last, parameter(claim.variable))) - 1
+        highest = max(own, 0 if tail is Tail.PLAIN else max(before._log_power, 1))
         return [0] * bound.power + [max(bound.log_power + 1, 0)] * (highest > bound.log_power)
 
-    def failure(self, k: int, extent: Sequence[int], gap: "LogLinear | t.Tree | None") -> Check:
+    def failure(self, k: int, extent: Sequence[int], gap: ExactValue | None) -> Check:
         """The outcome where the claim is first wrong at order k, by this much if that is known."""
         where = f"order {k} in {self.truth.variable}"
         summary = f"The claim fails: it first differs at {where}."
@@ -218,32 +228,24 @@ class _Examination:
                 "one."
             )
         elif extent[k]:
-            summary = f"The claim fails: at {where}, it has more logarithms than its O term allows."
+            summary = f"The claim fails: at {where}, its O term allows too few logarithms."
         return Check(self.question, self.truth.notation, summary, False, k, gap)
 
 
-def _gap(truth: Series, claimed: Sequence[ClaimedCoefficient], k: int) -> "LogLinear | t.Tree":
-    """Coefficient k of the claim less the true one. It is a tree if it multiplies logarithms."""
-    point, own = truth.point, claimed[: k + 1]
-    linear = Expansion([c.plain for c in own], [c.singular for c in own], [], True)
-    (gap,) = relations.restored([point.restored(linear)[0][k] - truth.terms[k]])
-    if not claimed[k].products:
-        return gap
-    products = claimed[k]._replace(products=claimed[k].products * point.side**k)
-    distance = t.add(point.variables) if point.several else exact.scalar(point.distance)
-    notation = truth.notation
-    return t.add([notation.tree(gap), notation.in_unit(products.products_tree(distance))])
+def _gap(truth: Series, claimed: Sequence[ExactValue], k: int) -> ExactValue:
+    """Coefficient k of the claim less the true one."""
+    return log_polynomials.difference(truth.point.in_own_variables(claimed[k], k), truth.terms[k])
 
 
 def _exact_failure(examined: _Examination, claim: Claim, extent: Sequence[int]) -> Check | None:
     truth = examined.to_order(len(extent) - 1)
-    assert isinstance(truth, Series)  # decimals are asked for only where the claim is rounded
+    assert isinstance(truth, Series)  # a claim that is held against decimals counts as rounded
     with located("the claim"):
         claimed = claim.coefficients(truth.order)
-    for k, (own, true, least) in enumerate(zip(claimed, tolerance.in_parts(truth), extent)):
-        pairs = [(LogLinear(own.singular), LogLinear(true.singular))] * (least <= 1)
-        pairs += [(own.plain, true.plain), (LogLinear(own.products), LogLinear())] * (least == 0)
-        if any(examined.differ(*pair) for pair in pairs) or 0 < least <= own.log_power:
+    distance = parameter(claim.variable)
+    for k, (*both, least) in enumerate(zip(claimed, truth.point.in_distance(truth.terms), extent)):
+        weights = (log_polynomials.by_powers(value, distance)[least:] for value in both)
+        if any(starmap(examined.differ, zip_longest(*weights, fillvalue=LogLinear()))):
             return examined.failure(k, extent, _gap(truth, claimed, k))
     return None
 
@@ -282,6 +284,7 @@ def check(
     if need be. It also says that coefficient m has the claim's own multiple of log ε. If the claim
     is `rounded`, its decimals need only be rightly rounded.
     """
+    subject = statistic.prepared(subject)
     given = {str(name): value for name, value in (values or {}).items()}
     with located("the claim"):
         statement = _statement(typed, rounded, options.get("around"))
@@ -304,7 +307,13 @@ def check(
     with located("the claim"):
         claim = examined.claim()
     extent = examined.extent(claim)
-    approximate = statement.rounded or isinstance(examined.to_order(len(extent) - 1), DecimalSeries)
+    in_decimals = isinstance(examined.to_order(len(extent) - 1), DecimalSeries)
+    if in_decimals and not rounded:
+        option = either(python="`rounded=True`", command="--rounded")
+        raise InputError(
+            f"a series of the {question.statistic.noun} has only decimals: give {option}"
+        )
+    approximate = statement.rounded or in_decimals
     failure = (_rounded_failure if approximate else _exact_failure)(examined, claim, extent)
     if failure is not None:
         return failure
@@ -320,8 +329,10 @@ def check(
         agreed = min(examined.agreements)
         where = ", at the values of its parameters that were tried" * (len(subject.parameters) > 1)
         summary = f"The claim agrees to {agreed} digits {reach}{where}. It is not proved exact."
-    if isinstance(truth, DecimalSeries):
+    if isinstance(truth, DecimalSeries) and isinstance(truth._least_sure, Estimate):
         summary += " The series that it was held against is an estimate."
+    if question.statistic.is_formal:
+        summary += " The series that it was held against is formal."
     if point.several and claim.remainder() is not None:
         summary += " Its O term holds along almost every ray from 0, and perhaps not uniformly."
     return Check(question, truth.notation, summary, True)

@@ -10,8 +10,8 @@ from typing import Any
 
 from flint import fmpq
 
-from hmmsym.algebra import relations, syntax
-from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra import log_polynomials, syntax
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.answers.formulas import ClosedForm
 from hmmsym.checking import expressions
 from hmmsym.numeric.outcome import Certainty
@@ -29,8 +29,21 @@ _ERRORS = {"value": "error", "values": "errors", "coefficients": "errors"}  # be
 _BY_ORDER = "coefficients", "settles_at", "plain_settles_at", "log_settles_at"
 _NULL_CLAIMS_NOTHING = "settles_at", "sharp", "table"
 # These tell how a value was found. They may differ today without making the result wrong.
-_ACCOUNTS = "method", "seed", "verdict", "summary", "checks", "remark", "unconfirmed", "alpha"
-_WITH_LOG = re.compile(r"(\S+) ([+-]) (\S+)\*log\((.+)\)")
+_ACCOUNTS = (
+    "method",
+    "seed",
+    "verdict",
+    "summary",
+    "checks",
+    "remark",
+    "unconfirmed",
+    "alpha",
+    "input",
+    "cycle",
+)
+_LOG_TERM = re.compile(r"(\S+)\*log\((.+)\)(?:\*\*(\d+))?")
+_BEFORE_LOG_TERM = re.compile(r" (?=[+-] [\d.]+\*log\()")
+_OTHER_END = {"floor": "ceiling", "ceiling": "floor"}  # of a proved interval
 _MISSING = object()
 
 
@@ -75,10 +88,14 @@ def _near(saved: tuple[object, object], fresh: tuple[object, object], estimated:
     return Verdict.CONFIRMED if proved else Verdict.UNDECIDED
 
 
-def _parts(text: object) -> tuple[object, object, object]:
-    """The texts of a, b and x in "a + b*log(x)". Any other text is a, with b = 0."""
-    found = _WITH_LOG.fullmatch(text) if isinstance(text, str) else None
-    return (found[1], found[2] + found[3], found[4]) if found else (text, "0", None)
+def _weights(text: object) -> dict[tuple[str, str], object]:
+    """The texts of the numbers in "a + b*log(x) + c*log(x)**2", by x and the power of log(x)."""
+    if not isinstance(text, str):
+        return {("", ""): text}
+    first, *later = _BEFORE_LOG_TERM.split(text)
+    terms = [_LOG_TERM.fullmatch(term.replace(" ", "", 1)) for term in later]
+    found = {(term[2], term[3]): term[1] for term in terms if term}
+    return {("", ""): first, **found} if len(found) == len(later) else {("", ""): text}
 
 
 def _also_right(fresh: Result, key: str, saved: Mapping[str, Any], new: object) -> bool:
@@ -91,7 +108,11 @@ def _also_right(fresh: Result, key: str, saved: Mapping[str, Any], new: object) 
         return False
     if isinstance(fresh, Convergence) and key in ("estimate", "growth"):
         return math.isclose(then, now, rel_tol=_SAME_RADIUS)
-    return bool((key == "proved" and then <= now) or (key == "remainder_bound" and then >= now))
+    return bool(
+        then <= now
+        if key in ("proved", "floor")
+        else then >= now and key in ("remainder_bound", "ceiling")
+    )
 
 
 @dataclass
@@ -103,7 +124,7 @@ class Report:
     undecided: list[str] = field(default_factory=list)
     unexamined: list[str] = field(default_factory=list)
     first_order: int | None = None
-    gap: LogLinear | None = None
+    gap: ExactValue | None = None
 
     def as_check(self, command: str) -> Check:
         """The report as a result, whose summary names each field that was not confirmed."""
@@ -138,7 +159,7 @@ class _Comparison:
 
     def __init__(self, saved: Mapping[str, Any], result: Result) -> None:
         self.saved, self.result, self.fresh = saved, result, result._fields()
-        self.gaps: list[LogLinear] = []
+        self.gaps: list[ExactValue] = []
 
     def _kinds(self, fields: Mapping[str, Any]) -> list[Any]:
         return _flat(fields.get("kinds", fields.get("kind")))
@@ -152,26 +173,24 @@ class _Comparison:
             for name in (key, _ERRORS[key])
         )
         for old, claimed, new, shown in zip_longest(*columns, fillvalue=_MISSING):
-            (*olds, old_log), (*news, new_log) = _parts(old), _parts(new)
+            olds, news = _weights(old), _weights(new)
             verdicts = [
-                _near((a, claimed), (b, shown), estimated)
-                for a, b in zip(olds, news)
-                if old_log or new_log or a is old
+                _near((olds.get(key, "0"), claimed), (news.get(key, "0"), shown), estimated)
+                for key in olds | news
             ]
-            other_log = old_log and new_log and old_log != new_log
-            yield Verdict.WRONG if other_log else max(verdicts, key=lambda verdict: verdict.value)
+            yield max(verdicts, key=lambda verdict: verdict.value)
 
     def _exact(self, old: object, new: object) -> Verdict:
         """Whether two texts spell one exact value. A difference between them is kept in `gaps`."""
         if not (isinstance(old, str) and isinstance(new, str)) or "oo" in (old, new):
             return Verdict.WRONG
-        unit, signs = self.result.question.subject.unit, self.result.notation.signs
+        notation = self.result.notation
         try:
-            a, b = (expressions.value(syntax.parse(text), signs, unit) for text in (old, new))
+            a, b = (expressions.value(syntax.parse(text), notation) for text in (old, new))
         except (InputError, HypothesisError):  # it cannot be read, or is not real
             return Verdict.WRONG
-        is_equal = relations.equal(a, b, signs)
-        self.gaps += relations.restored([a - b]) if is_equal is False else []
+        is_equal = log_polynomials.equal(a, b, notation.signs)
+        self.gaps += [log_polynomials.difference(a, b)] if is_equal is False else []
         return {True: Verdict.CONFIRMED, None: Verdict.UNDECIDED, False: Verdict.WRONG}[is_equal]
 
     def verdicts(self, key: str) -> Iterator[Verdict]:
@@ -182,6 +201,12 @@ class _Comparison:
             return
         if old != new and _also_right(self.result, key, self.saved, new):
             yield Verdict.CONFIRMED
+            return
+        if key in _OTHER_END and old != new:
+            ends = [_decimal(x) for x in (old, self.fresh[_OTHER_END[key]])][
+                :: 1 if key == "floor" else -1
+            ]
+            yield Verdict.UNDECIDED if None not in ends and ends == sorted(ends) else Verdict.WRONG  # type: ignore[type-var]
             return
         if key == "verification" and isinstance(old, dict) and isinstance(new, dict):
             old, new = old.get("passed"), new["passed"]

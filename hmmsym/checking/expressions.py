@@ -11,7 +11,17 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
-from hmmsym.algebra import analytic, branches, functions, reals, relations, syntax, taylor
+from hmmsym.algebra import (
+    analytic,
+    branches,
+    functions,
+    log_polynomials,
+    reals,
+    relations,
+    syntax,
+    taylor,
+)
+from hmmsym.algebra.log_polynomials import ExactValue, Logarithm, LogPolynomial
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import (
@@ -27,16 +37,15 @@ from hmmsym.algebra.rational import (
 from hmmsym.algebra.signs import Signs
 from hmmsym.algebra.syntax import Operation, Syntax
 from hmmsym.question.subjects import Unit
+from hmmsym.results.notation import Notation
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import InputError
 from hmmsym.runtime.wording import option
 from hmmsym.typeset import decimals, exact
-from hmmsym.typeset import tree as t
 
 _BASES = {"log()": None, "ln()": None, "log2()": fmpq(2), "log10()": fmpq(10)}
 _MARK = "#"  # no name that a user types begins so
 _UNKNOWN = f"{_MARK}unknown"  # with a number after it, the constant in an O term
-_SINGULAR = f"{_MARK}singular"  # the logarithm of the variable
 
 
 class BigO(NamedTuple):
@@ -46,44 +55,6 @@ class BigO(NamedTuple):
     log_power: int
 
 
-class ClaimedCoefficient(NamedTuple):
-    """plain + singular·log ε + products, where the last has the terms with several logarithms.
-
-    `products` is a polynomial in a name for log ε, and in the names of the logarithms of `basis`.
-    """
-
-    plain: LogLinear
-    singular: Scalar
-    products: Scalar = ZERO
-    basis: Mapping[str, Scalar] = {}
-
-    @property
-    def log_power(self) -> int:
-        """The highest power of log ε in the `products`."""
-        return len(taylor.coefficients(self.products, _SINGULAR)) - 1
-
-    def products_tree(self, distance: t.Tree) -> t.Tree:
-        """The `products` for printing, where `distance` is what ε stands for."""
-        logs = {
-            name: t.Call("log", t.Call("Abs", exact.scalar(a))) for name, a in self.basis.items()
-        }
-        logs |= {name: t.Call("log", a.p) for name, a in self.basis.items() if isinstance(a, fmpq)}
-        logs[_SINGULAR] = t.Call("log", distance)
-        tree = exact.scalar(self.products)
-        return t.substituted(tree, lambda part: logs.get(part) if isinstance(part, str) else None)
-
-    def numbers(self, point: Mapping[str, Scalar], bits: int) -> list[fmpq]:
-        """The weight of each power of log ε from 0, to so many bits, at values of parameters."""
-
-        def number(value: LogLinear) -> fmpq:
-            return decimals.rational(value.substitute(point).ball(bits))
-
-        logs = {name: number(LogLinear.of(ZERO, [(a, ONE)])) for name, a in self.basis.items()}
-        whole = self.products + self.singular * parameter(_SINGULAR) + number(self.plain)
-        weights = taylor.coefficients(functions.substitute(whole, {**point, **logs}), _SINGULAR)
-        return [reals.approximate(weight, bits) for weight in weights]
-
-
 class Claim:
     """A typed expression, which must be real where `signs` hold. `settings` replace its names.
 
@@ -91,6 +62,7 @@ class Claim:
     Without `signs`, each logarithm is that of an absolute value. With `bits`, the logarithm of a
     number is taken to so many bits, which is much quicker than keeping it exact. With
     `logs_in_weights`, logarithms may multiply and divide one another, as where entries hold one.
+    It is in the `unit` to the power `dimension`.
     """
 
     def __init__(
@@ -104,14 +76,18 @@ class Claim:
         lenient: bool = False,
         bits: int | None = None,
         logs_in_weights: bool = False,
+        dimension: int = 1,
     ) -> None:
         self._lenient, self._bits, self._logs_in_weights = lenient, bits, logs_in_weights
         self.variable, self.settings, self.signs = variable, settings, signs
+        self._singular = Logarithm(parameter(variable))
         self._arguments: dict[Scalar, str] = {}  # the name that stands for each logarithm
         self._unknowns: dict[str, Scalar] = {}  # the constant of each O term, set to 0
         with _poles_refused(variable):
             in_unit = self._value(tree)
-            self._in_nats = in_unit * self._log(fmpq(2)) if unit is Unit.BITS else in_unit
+            self._in_nats = (
+                in_unit * self._log(fmpq(2)) ** dimension if unit is Unit.BITS else in_unit
+            )
 
     @property
     def hidden(self) -> list[reals.Hidden]:
@@ -139,7 +115,9 @@ class Claim:
             if not (size := syntax.value(first, self._call)):
                 raise InputError("O(0) says that there is no remainder, which no order can confirm")
             # Coefficients are polynomials in log ε, so o(x) fixes the same ones as O(x/log ε).
-            return size * parameter(name) / (parameter(_SINGULAR) if call.name[0] == "o" else ONE)
+            return (
+                size * parameter(name) / (parameter(self._singular) if call.name[0] == "o" else ONE)
+            )
         if call.name not in _BASES or len(rest) > (1 if call.name == "log()" else 0):
             try:
                 return syntax.called(call)
@@ -215,8 +193,8 @@ class Claim:
                 return decimals.rational(arb(abs(argument)).log())
         return parameter(self._arguments.setdefault(argument, f"{_MARK}{len(self._arguments)}"))
 
-    def _series(self, order: int) -> tuple[list[Scalar], dict[str, Scalar]]:
-        """Its coefficients, in names for the logarithms of a basis; and that basis, by name."""
+    def _series(self, order: int) -> list[Scalar]:
+        """Its coefficients, in the `Logarithm`s of the variable and of a basis."""
         variable = self.variable
         bottom = analytic.truncated(split(self._in_nats)[1], variable, 0)
         reach = order + taylor.lowest(bottom, variable)[0]
@@ -227,16 +205,16 @@ class Claim:
         leads = LogLinear.of(
             ZERO, [(lead, parameter(name)) for name, (_, lead, _) in expansions.items()]
         )
-        basis = {f"{_MARK}basis{j}": argument for j, (argument, _) in enumerate(leads.logs)}
+        basis = [Logarithm(argument) for argument, _ in leads.logs]
         rewritten = {}
         for name, (power, _, tail) in expansions.items():
             shares = ([*taylor.coefficients(weight, name), ZERO][1] for _, weight in leads.logs)
             constant = sum((share * parameter(mark) for share, mark in zip(shares, basis)), ZERO)
-            singular = parameter(_SINGULAR) * power
+            singular = parameter(self._singular) * power
             rewritten[name] = constant + singular + taylor.polynomial(tail, parameter(variable))
         with _poles_refused(variable):
             whole = substitute(self._in_nats, rewritten)
-            return taylor.expand(analytic.truncated(whole, variable, order), variable, order), basis
+            return taylor.expand(analytic.truncated(whole, variable, order), variable, order)
 
     def remainder(self) -> BigO | None:
         """The size of its O terms together, if it has any."""
@@ -244,20 +222,31 @@ class Claim:
             return None
         order = 1
         while True:
-            for k, term in enumerate(self._series(order)[0]):
+            for k, term in enumerate(self._series(order)):
                 if not self._unknowns.keys().isdisjoint(names_of(term)):
-                    top, bottom = taylor.sides(term - substitute(term, self._unknowns), _SINGULAR)
+                    top, bottom = taylor.sides(
+                        term - substitute(term, self._unknowns), self._singular
+                    )
                     return BigO(k, len(top) - len(bottom))
             limits.ORDER.check(order + 1)
             order = min(2 * order, order + 16)
 
-    def coefficients(self, order: int) -> list[ClaimedCoefficient]:
+    def coefficients(self, order: int) -> list[ExactValue]:
         """Its coefficients 0 to `order` in nats, without its O terms."""
-        series, basis = self._series(order)
+        return [self._finished(substitute(term, self._unknowns)) for term in self._series(order)]
+
+    def _finished(self, term: Scalar) -> ExactValue:
         if self._logs_in_weights:
-            logs = {k: relations.as_scalar(LogLinear(ZERO, ((a, ONE),))) for k, a in basis.items()}
-            series, basis = [substitute(term, logs) for term in series], {}
-        return [_sorted_out(substitute(term, self._unknowns), basis) for term in series]
+            logs = (name for name in log_polynomials.logarithms_in(term) if name != self._singular)
+            term = substitute(
+                term, {x: relations.as_scalar(LogLinear(ZERO, ((x.argument, ONE),))) for x in logs}
+            )
+        if log_polynomials.logarithms_in(split(term)[1]):
+            raise InputError(
+                "it divides by a logarithm, as no coefficient in nats does. "
+                f"For bits, give {option('bits')}"
+            )
+        return LogPolynomial(term).simplest
 
 
 @contextmanager
@@ -289,29 +278,9 @@ def branching_in(tree: Syntax) -> Iterator[Operation]:
             yield from [tree] if inside and name in _BASES else inside
 
 
-def _sorted_out(value: Scalar, basis: Mapping[str, Scalar]) -> ClaimedCoefficient:
-    """A polynomial in the names of logarithms, as its part of degree up to 1 and the rest."""
-    marks, weights, products = [_SINGULAR, *basis], [], ZERO
-    if not set(marks).isdisjoint(names_of(split(value)[1])):
-        raise InputError(
-            "it divides by a logarithm, as no coefficient in nats does. "
-            f"For bits, give {option('bits')}"
-        )
-    for mark in marks:
-        (constant, *higher), (bottom,) = taylor.sides(value, mark)
-        slope = higher[0] / bottom if higher else ZERO
-        weights.append(substitute(slope, dict.fromkeys(marks, ZERO)))
-        if len(higher) > 1 or weights[-1] != slope:
-            products += value - constant / bottom - weights[-1] * parameter(mark)
-        value = constant / bottom
-    plain = LogLinear.of(value, zip(basis.values(), weights[1:]))
-    return ClaimedCoefficient(plain, weights[0], products, basis)
-
-
-def value(tree: Syntax, signs: Signs, unit: Unit) -> LogLinear:
+def value(tree: Syntax, notation: Notation) -> ExactValue:
     """A claim that is one exact value, in nats."""
-    claim = Claim(tree, _MARK, {}, signs, unit)
-    (coefficient,) = claim.coefficients(0)
-    if claim.remainder() is not None or coefficient.products:
-        raise InputError("an exact value has no O term, and no product of logarithms")
-    return coefficient.plain
+    claim = Claim(tree, _MARK, {}, notation.signs, notation.unit, dimension=notation.dimension)
+    if claim.remainder() is not None:
+        raise InputError("an exact value has no O term")
+    return claim.coefficients(0)[0]

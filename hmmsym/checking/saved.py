@@ -15,6 +15,7 @@ from hmmsym.question.forms import AsNumber
 from hmmsym.question.question import Question, ask, restored
 from hmmsym.results.base import FORMAT_VERSION, Result
 from hmmsym.results.checks import Check
+from hmmsym.results.decimal_series import part_name, weights_of
 from hmmsym.results.rates import Rate
 from hmmsym.runtime.errors import HmmsymError, InputError, Note
 from hmmsym.runtime.wording import either
@@ -25,8 +26,10 @@ _FINER = 6  # more digits, for a second look at decimals that are not the ones c
 def _coefficient(series: DecimalSeries, saved: Mapping[str, Any]) -> Result:
     """The one that a saved number was. Files of 0.1.0 do not say, so there the nearest is taken."""
     if (k := saved["inputs"].get("coefficient")) is not None:
-        term = series[int(k)]
-        return term if isinstance(term, Rate) else getattr(term, saved["inputs"]["part"])
+        weights = weights_of(series[int(k)])
+        return {part_name(j): weight for j, weight in enumerate(weights)}.get(
+            saved["inputs"]["part"], weights[0]
+        )
     numbers = (term for term in series if isinstance(term, Rate))
     return min(numbers, key=lambda term: abs(float(term) - float(saved["value"])))
 

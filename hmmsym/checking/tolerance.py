@@ -12,16 +12,16 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
-from hmmsym.algebra import branches
-from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra import branches, log_polynomials
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import ZERO, parameter
 from hmmsym.algebra.reals import Hidden
 from hmmsym.algebra.signs import Signs
 from hmmsym.answers.series_types import DecimalSeries, Series
-from hmmsym.checking.expressions import Claim, ClaimedCoefficient
-from hmmsym.results.decimal_series import LogCoefficient
-from hmmsym.results.rates import Estimate, Rate
+from hmmsym.checking.expressions import Claim
+from hmmsym.results.decimal_series import weights_of
+from hmmsym.results.rates import Estimate
 from hmmsym.runtime.errors import InputError
 from hmmsym.typeset import decimals
 
@@ -42,29 +42,25 @@ class Miss(NamedTuple):
     is_wrong: bool
 
 
-def in_parts(series: Series) -> list[ClaimedCoefficient]:
-    """Each coefficient in the distance from the point, with the weight of its logarithm apart."""
-    distance, parts = parameter(series.point.variable), []
-    for term in series.point.in_distance(series.terms):
-        plain = LogLinear(term.rational, tuple(log for log in term.logs if log[0] != distance))
-        parts.append(ClaimedCoefficient(plain, dict(term.logs).get(distance, ZERO)))
-    return parts
+def _weights(value: ExactValue, variable: str, point: Mapping[str, fmpq], bits: int) -> list[fmpq]:
+    """The weight of each power of log ε from 0, to so many bits, at values of parameters."""
+    weights = log_polynomials.by_powers(value, parameter(variable))
+    return [decimals.rational(weight.substitute(point).ball(bits)) for weight in weights]
 
 
 def _estimated(series: DecimalSeries, k: int, bits: int) -> list[TrueNumber]:
-    """The weights of 1 and of log ε in a decimal coefficient, in nats."""
-    term = series.terms[k]
-    parts: list[Rate] = (
-        [term.constant, term.logarithm] if isinstance(term, LogCoefficient) else [term]
-    )
+    """The weight of each power of log ε in a decimal coefficient, in nats."""
+    question = series.question
     with working_bits(bits):
-        nats = decimals.rational(1 / series.question.subject.unit.ball(arb(1)))
+        nats = decimals.rational(
+            1 / question.subject.unit.ball(arb(1), question.statistic.dimension)
+        )
     return [
         TrueNumber(
             part.digits.value * nats * series.point.side**k,
             part.digits.error * nats * (_DEVIATIONS if isinstance(part, Estimate) else 1),
         )
-        for part in parts
+        for part in weights_of(series.terms[k])
         if part.digits
     ]
 
@@ -129,15 +125,16 @@ def first_miss(
     order k, the powers of log ε count from `least_log_power[k]`. It is tried `at` each point.
     """
     bits, misses = 4 * places + 3 * _GUARD_BITS, []
-    exact = in_parts(truth) if isinstance(truth, Series) else []
+    variable = truth.point.variable
+    exact = truth.point.in_distance(truth.terms) if isinstance(truth, Series) else []
     shifts = [{}, *({j: sign * radius} for j, radius in enumerate(radii) for sign in (1, -1))]
     for point in at:
         expansions = [moved(shift, point, 3 * bits).coefficients(truth.order) for shift in shifts]
         for k, least in enumerate(least_log_power):
             if isinstance(truth, Series):
-                true = list(map(TrueNumber, exact[k].numbers(point, bits)))
+                true = list(map(TrueNumber, _weights(exact[k], variable, point, bits)))
             else:
                 true = _estimated(truth, k, bits)
-            claimed = [expansion[k].numbers(point, bits) for expansion in expansions]
+            claimed = [_weights(expansion[k], variable, point, bits) for expansion in expansions]
             misses += [Miss(k, is_wrong) for is_wrong in _misses(true, claimed, least, bits)]
     return min(misses, key=lambda miss: (not miss.is_wrong, miss.order), default=None)

@@ -3,85 +3,28 @@
 import random
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
-from typing import TypeVar
-
-from flint import arb
+from typing import TypeVar, cast
 
 from hmmsym.algebra.logs import LogLinear
-from hmmsym.algebra.precision import working_precision
-from hmmsym.algebra.rational import ONE, ZERO, parameter
 from hmmsym.answers import real_entries
 from hmmsym.answers.by_terms import ByTerms
 from hmmsym.answers.formulas import ClosedForm
 from hmmsym.answers.low_snr import LowSnr
 from hmmsym.answers.path import answer
 from hmmsym.answers.series_types import DecimalSeries, Series
-from hmmsym.checking import trials
+from hmmsym.checking import by_numbers, trials
 from hmmsym.formulas import regimes
 from hmmsym.model import parameters
 from hmmsym.model.hmm import HMM
 from hmmsym.model.quantity import Quantity
-from hmmsym.numeric import reference
 from hmmsym.question.statistics import Expectation
 from hmmsym.results.checks import Trial, Verification
-from hmmsym.results.rates import Rate
 from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.runtime.wording import option
 from hmmsym.series import settling
-from hmmsym.series.point import Point
 from hmmsym.series.settling import Proof
 
-_RATE_SECONDS = 1.0  # for each certified rate
-_SHARP = 0.05  # the relative error in a coefficient that must show, for it to count as checked
-_BITS = 2000
 Verifiable = TypeVar("Verifiable", bound=Series | DecimalSeries | ClosedForm)
-
-
-def _by_rates(
-    quantity: Quantity,
-    variable: str,
-    series: list[tuple[arb, arb]],
-    at: str = "",
-    rate_at: reference.RateAt | None = None,
-) -> list[Trial]:
-    """The trial against certified rates near the point, unless they are sharp at no order."""
-    terms = None if rate_at else ByTerms.of(quantity, Point((variable,)))
-    if terms and not terms.shrinks_plainly(len(series) - 1):
-        return []
-    agrees, allowance, (far, near) = reference.judged(
-        quantity, variable, series, _RATE_SECONDS, terms.onset if terms else 0, rate_at
-    )
-    name = "quadrature" if rate_at else "certified rates"
-    sizes = [arb(1).max(abs(a) + abs(b)) for a, b in series]
-    seen = list(takewhile(lambda k: allowance[k] < _SHARP * sizes[k], range(len(series))))
-    span = f"from {variable} = 1e-{far} to 1e-{near}{at}, the remainder"
-    if not agrees:
-        return [Trial(name, False, len(series) - 1, f"{span} does not shrink")]
-    if not seen:
-        return []
-    shown = f"an error of {float(allowance[seen[-1]]):.0e} in coefficient {seen[-1]} would show"
-    found = f"{span} shrinks as it must"
-    if far == near:  # one value shows no trend
-        found = f"at {variable} = 1e-{far}{at}, the remainder is within the errors"
-    return [Trial(name, True, seen[-1], f"{found}, and {shown}")]
-
-
-def _exact_by_rates(
-    quantity: Quantity,
-    variable: str,
-    terms: list[LogLinear],
-    rate_at: reference.RateAt | None = None,
-) -> list[Trial]:
-    """That trial for exact coefficients, at arbitrary values of any other parameters."""
-    others, series = trials.generic_values(quantity, variable), []
-    for term in terms:
-        value = term.substitute(others)
-        weight = next((w for a, w in value.logs if a == parameter(variable)), ZERO)
-        plain = value.substitute({variable: ONE})
-        series.append((plain.ball(_BITS), LogLinear(weight).ball(_BITS)))
-    at = "".join(f", {name} = {value}" for name, value in others.items())
-    return _by_rates(trials.in_numbers(quantity, variable), variable, series, at, rate_at)
 
 
 def _centred(series: Series | DecimalSeries) -> Quantity:
@@ -92,34 +35,26 @@ def _centred(series: Series | DecimalSeries) -> Quantity:
     )
 
 
+def _linear_terms(series: Series) -> list[LogLinear]:
+    """The coefficients of a mean, in the distance from the point."""
+    return cast(list[LogLinear], series.point.in_distance(series.terms))
+
+
 def _of_decimals(series: DecimalSeries) -> list[Trial]:
     """The decimals as they are printed, against certified rates."""
-    subject, point = series.question.subject, series.point
-    if series.question.form.n is not None or subject.is_continuous:
+    if series.question.form.n is not None or series.question.subject.is_continuous:
         raise InputError(f"these decimals are exact values: verify without {option('digits')}")
-
-    def in_nats(number: Rate, k: int) -> arb:
-        assert number.digits is not None
-        return number.digits.ball / subject.unit.ball(arb(point.side**k))
-
-    with working_precision((series.question.form.digits or 0) + 20):
-        balls = [
-            (in_nats(c, k), arb(0))
-            if isinstance(c, Rate)
-            else (in_nats(c.constant, k), in_nats(c.logarithm, k))
-            for k, c in enumerate(series)
-        ]
-    return _by_rates(trials.in_numbers(_centred(series), point.variable), point.variable, balls)
+    return by_numbers.of_mean(_centred(series), series.point.variable, series)
 
 
 def _at_low_snr(series: Series) -> list[Trial]:
     """The trials on a stand-in with other nodes, and one on the Gaussian models themselves."""
     question, low = series.question, LowSnr(series.question)
-    terms, variable, stretch = series.point.in_distance(series.terms), low.variable, low.stretch
+    terms, variable, stretch = _linear_terms(series), low.variable, low.stretch
     finite = low.stand_in(spare=2), variable, low.finite_part(terms)
     found = trials.of_series(*finite, question.form.n)
     if question.form.n is None and all(t.through_order < len(finite[2]) - 1 for t in found):
-        found += _exact_by_rates(*finite)
+        found += by_numbers.of_mean(*finite)
     where = ", on other nodes" + f", with {variable} for its square root" * (stretch > 1)
     found = [
         replace(t, through_order=t.through_order // stretch, detail=t.detail + where) for t in found
@@ -129,7 +64,7 @@ def _at_low_snr(series: Series) -> list[Trial]:
         if not low.point.several:
             low = LowSnr(replace(question, subject=question.subject.with_values(others)))
             numbers = [term.substitute(others) for term in terms]
-            found += _exact_by_rates(low.components, variable, numbers, low.rate_at)
+            found += by_numbers.of_mean(low.components, variable, numbers, low.rate_at)
     return found
 
 
@@ -138,9 +73,9 @@ def _of_series(series: Series) -> list[Trial]:
         return _at_low_snr(series)
     point, n = series.point, series.question.form.n
     quantity, variable = _centred(series), point.variable
-    terms = point.in_distance(series.terms)
+    terms = _linear_terms(series)
     if n is None and ByTerms.of(quantity, point).rare.terms:  # no D_N settles to it
-        return _exact_by_rates(quantity, variable, terms)
+        return by_numbers.of_mean(quantity, variable, terms)
     found = trials.of_series(quantity, variable, terms, n)
     reach = max((trial.through_order for trial in found), default=-1)
     if (
@@ -150,7 +85,7 @@ def _of_series(series: Series) -> list[Trial]:
     ):
         found += [
             trial
-            for trial in _exact_by_rates(quantity, variable, terms)
+            for trial in by_numbers.of_mean(quantity, variable, terms)
             if trial.through_order > reach
         ]
     return found
@@ -193,7 +128,8 @@ def verify(result: Series | DecimalSeries | ClosedForm) -> Verification:
     One check enumerates the words of a D_N that has settled, exactly. Another evaluates that D_N in
     mpmath, where the remainder must shrink like the next power of the variable. Orders that no
     short D_N reaches are held against certified rates at tiny values, if the models have zeros.
-    A decimal series is held against those rates alone.
+    A decimal series is held against those rates alone. A series of a variance, an excess, a
+    Rényi rate or a capacity is held against that quantity as a number.
 
     Parameters
     ----------
@@ -216,10 +152,16 @@ def verify(result: Series | DecimalSeries | ClosedForm) -> Verification:
     """
     if not isinstance(result, Series | DecimalSeries | ClosedForm):
         raise InputError(f"verify takes a series or a closed form, not {type(result).__name__}")
-    if not isinstance(result.question.statistic, Expectation):
-        raise HypothesisError(f"there is no way to verify the {result.question.statistic.noun}")
+    statistic = result.question.statistic
+    if not (isinstance(statistic, Expectation) or statistic.is_on_windows):
+        raise HypothesisError(f"there is no way to verify the {statistic.noun}")
     if isinstance(result, ClosedForm):
         found = _of_formula(result)
+    elif statistic.is_on_windows:
+        if not (found := by_numbers.on_windows(result)):
+            raise HypothesisError(
+                f"the {statistic.noun} as a number is not sharp enough to check this"
+            )
     else:
         found = _of_series(result) if isinstance(result, Series) else _of_decimals(result)
     if not found:

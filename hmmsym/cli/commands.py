@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import hmmsym
-from hmmsym.cli.inputs import Inputs, names_a_kind, reads_models
+from hmmsym.cli.inputs import Command, Inputs, names_a_kind, reads_models
 from hmmsym.cli.shell import (
     digits_option,
     order_option,
     reporting,
+    require_writable,
     seed_option,
     symmetric_option,
     var_option,
@@ -33,14 +36,47 @@ variables_option = click.option(
 )
 
 
-def answered(inputs: Inputs, form: str, statistic: str = "Expectation", **options: object) -> Any:
+_STATISTIC_FLAGS = {
+    "variance": "The variance of what the rate is the mean of.",
+    "excess": "The excess: the sum over N of D_N - D.",
+    "chernoff": "The Chernoff information of P and Q.",
+    "capacity": "The capacity across --through, for sources with the words of P.",
+}
+
+
+def names_a_statistic(*flags: str) -> Command:
+    """Give a command --alpha and these flags, as the one argument `statistic` beside `alpha`."""
+
+    def decorate(command: Command) -> Command:
+        @click.option(
+            "--alpha", metavar="A", help="The Renyi rate of this order, which may be inf."
+        )
+        @functools.wraps(command)
+        def run(**own: Any) -> None:
+            given = [flag for flag in flags if own.pop(flag)] + ["alpha"] * (
+                own["alpha"] is not None
+            )
+            if given[1:]:
+                raise click.UsageError(f"--{given[0]} and --{given[1]} each stand alone")
+            if given == ["capacity"]:
+                own["inputs"] = replace(own["inputs"], kind="information")
+            command(statistic=given[0] if given else "rate", **own)
+
+        for flag in flags:
+            click.option(f"--{flag}", is_flag=True, help=_STATISTIC_FLAGS[flag])(run)
+        return run
+
+    return decorate
+
+
+def answered(inputs: Inputs, form: str, statistic: str = "rate", **options: object) -> Any:
     """The result of a question. Its form and statistic are named, as their classes load slowly."""
     from hmmsym.answers.path import answer
-    from hmmsym.question import forms, statistics
-    from hmmsym.question.question import ask
+    from hmmsym.question import forms
+    from hmmsym.question.question import ask, named
 
     subject = inputs.subject()
-    return answer(ask(subject, getattr(forms, form), getattr(statistics, statistic), **options))
+    return answer(ask(subject, getattr(forms, form), named(statistic), **options))
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -73,6 +109,7 @@ def finite(inputs: Inputs, n: int) -> Any:
 @click.option("--bound", metavar="X", help="Prove a bound on the remainder, up to X.")
 @verify_option
 @reads_models("P [Q]")
+@names_a_statistic("variance", "excess")
 @names_a_kind
 @reporting()
 def series(inputs: Inputs, bound: str | None, verify: bool, **options: Any) -> Any:
@@ -147,25 +184,26 @@ def formula(
 @variables_option
 @around_option
 @reads_models("P [Q] | RESULT.json")
+@names_a_statistic("variance", "excess", "capacity")
 @names_a_kind
 @reporting()
-def check(inputs: Inputs, claim: str | None, order: int | None, **options: Any) -> Result:
+def check(
+    inputs: Inputs, claim: str | None, order: int | None, statistic: str, **options: Any
+) -> Result:
     """Decide whether a typed series, or a saved result, is right."""
     from hmmsym.checking import claims
+    from hmmsym.question.question import named
 
     if claim is None and order is None and len(inputs.paths) == 1 and not inputs.settings:
         return hmmsym.check_result(inputs.files[0])
     if claim is None or order is None:
         raise InputError("give models with --claim and --order, or one saved result alone")
     subject = inputs.subject(set_values=False)
-    return claims.check(subject, claim, inputs.settings, order=order, **options)
+    return claims.check(subject, claim, inputs.settings, named(statistic), order=order, **options)
 
 
 @main.command()
 @digits_option
-@click.option("--alpha", metavar="A", help="The Renyi rate of this order.")
-@click.option("--chernoff", is_flag=True, help="The Chernoff information of P and Q.")
-@click.option("--variance", is_flag=True, help="The variance of what the rate is the mean of.")
 @click.option(
     "--method",
     type=click.Choice(["exact", "operator", "words", "sampling"]),
@@ -173,15 +211,49 @@ def check(inputs: Inputs, claim: str | None, order: int | None, **options: Any) 
 )
 @seed_option
 @reads_models("P [Q]")
+@names_a_statistic("variance", "excess", "chernoff")
 @names_a_kind
 @reporting()
-def rate(inputs: Inputs, chernoff: bool, variance: bool, **options: Any) -> Any:
+def rate(inputs: Inputs, **options: Any) -> Any:
     """The rate as a number: exact, certified or estimated."""
-    flags = {"Renyi": options["alpha"] is not None, "Chernoff": chernoff, "Variance": variance}
-    statistic, *others = [name for name, given in flags.items() if given] or ["Expectation"]
-    if others:
-        raise InputError("--alpha, --chernoff and --variance each stand alone")
-    return answered(inputs, "AsNumber", statistic, **options)
+    return answered(inputs, "AsNumber", **options)
+
+
+@main.command()
+@digits_option
+@click.option(
+    "--order", type=int, metavar="K", help="Give the series to this order, and no number."
+)
+@variables_option
+@around_option
+@verify_option
+@click.option(
+    "--save-input", type=Path, metavar="FILE", help="Write the source that attains the floor."
+)
+@reads_models("SOURCE --through CHANNEL")
+@reporting()
+def capacity(
+    inputs: Inputs, order: int | None, verify: bool, save_input: Path | None, **options: Any
+) -> Any:
+    """The capacity of a channel, for sources with the words of this one."""
+    from hmmsym.checking.verification import verified
+
+    if inputs.through is None or len(inputs.files) != 1:
+        raise InputError("a capacity takes one source and --through CHANNEL")
+    inputs = replace(inputs, kind="information")
+    if order is not None:
+        if save_input:
+            raise InputError("--save-input goes with a number, and not with --order")
+        series = answered(inputs, "AsSeries", "capacity", order=order, **options)
+        return verified(series) if verify else series
+    if verify or options["var"] or options["around"] != "0":
+        raise InputError("--verify, --var and --around are for a series: give --order")
+    if save_input:
+        require_writable(save_input, inputs, "--save-input")
+    found = answered(inputs, "AsNumber", "capacity", digits=options["digits"])
+    if save_input:
+        hmmsym.save(found.input, save_input)
+    return found
 
 
 @main.command()
@@ -193,7 +265,7 @@ def rate(inputs: Inputs, chernoff: bool, variance: bool, **options: Any) -> Any:
 def moments(inputs: Inputs, **options: Any) -> Any:
     """The growth rate of E_P[Q^T], which has no unit."""
     inputs = replace(inputs, bits=False, kind="cross-entropy")
-    return answered(inputs, "AsNumber", "LikelihoodMoment", **options)
+    return answered(inputs, "AsNumber", "moments", **options)
 
 
 @main.command()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -30,16 +31,26 @@ def plot() -> None:
 @click.option(
     "--between", nargs=2, required=True, metavar="LOW HIGH", help="The range of the variable."
 )
-@click.option("--order", default=12, help="The order of the series.")
+@click.option(
+    "--order", type=int, help="The order of the series. Default: 12, or 2 for a capacity."
+)
+@click.option(
+    "--capacity",
+    is_flag=True,
+    help="The capacity across --through, for sources with the words of P.",
+)
 @var_option
 @reads_models("P [Q]")
 @names_a_kind
 @drawing
-def rate(inputs: Inputs, between: tuple[str, str], order: int, var: str | None) -> Axes:
+def rate(
+    inputs: Inputs, between: tuple[str, str], order: int | None, capacity: bool, var: str | None
+) -> Axes:
     """The rate against a parameter, with its series and Pade approximant."""
     from hmmsym.output.figures import rate_figure
 
-    return rate_figure(inputs.subject(), between, order, var, None)
+    inputs = replace(inputs, kind="information") if capacity else inputs
+    return rate_figure(inputs.subject(), between, order, var, None, capacity)
 
 
 @plot.command()

@@ -41,11 +41,11 @@ def _stop(message: str, code: int) -> NoReturn:
     sys.exit(code)
 
 
-def _require_writable(output: Path, inputs: Inputs) -> None:
+def require_writable(output: Path, inputs: Inputs, option: str = "-o") -> None:
     if not os.path.isdir(output.absolute().parent):
         raise InputError(f"{output}: there is no such folder")
     if os.path.realpath(output) in map(os.path.realpath, inputs.paths):
-        raise InputError(f"{output}: -o would replace an input")
+        raise InputError(f"{output}: {option} would replace an input")
 
 
 @contextmanager
@@ -127,7 +127,7 @@ def reporting(*more_formats: str) -> Command:
                 from hmmsym.output.delivery import Layout, deliver
 
                 if output:
-                    _require_writable(output, inputs)
+                    require_writable(output, inputs)
                 form = form or _implied_format(output, standalone, formats)
                 layout = Layout(
                     form, width, assignments(rename, "--rename"), label, standalone, errors
@@ -162,7 +162,7 @@ def drawing(command: Command) -> Command:
             from hmmsym.formats.extras import optional
             from hmmsym.output.delivery import deliver_figure
 
-            _require_writable(output, inputs)
+            require_writable(output, inputs)
             if output.suffix.lower() not in _FIGURES:
                 raise InputError(f"{output}: a figure's name must end in .pdf, .svg or .png")
             optional("matplotlib", "plot").use("agg")

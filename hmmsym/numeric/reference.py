@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
-from flint import arb, fmpq
+from flint import arb, arb_poly, fmpq
 
 from hmmsym.algebra import taylor
 from hmmsym.algebra.balls import decimal_places
@@ -70,12 +69,6 @@ class Agreement(NamedTuple):
     decades: tuple[int, int]  # the variable was from 10 to the minus one of these to the other
 
 
-def _first_decade(quantity: Quantity, variable: str, sizes: Sequence[arb]) -> int:
-    """About where a series starts to hold: its radius, by its growth and by the models' entries."""
-    growth = max((-decimal_places(size) / k for k, size in enumerate(sizes) if k), default=0)
-    return math.ceil(max(growth, extremity(quantity, variable), 0))
-
-
 def extremity(quantity: Quantity, variable: str) -> int:
     """The decades between 1 and the most extreme low coefficient of a numeric family's entries."""
     entries = (value for model in quantity.processes for value in model.values())
@@ -83,43 +76,58 @@ def extremity(quantity: Quantity, variable: str) -> int:
     return max(abs(magnitude(c)) for c in terms if isinstance(c, fmpq) and c)
 
 
-def _certified_at(quantity: Quantity, variable: str, x: fmpq, goal: Goal) -> arb:
-    """The rate there, or UNKNOWN if the models are not valid or no certificate is within reach."""
-    with suppress(HmmsymError, ZeroDivisionError):
-        there = quantity.substituted({variable: x})
-        valid = all(fmpq(value) >= 0 for p in there.processes for value in p.values())  # type: ignore[arg-type]
-        if valid and not there.infinite():
-            return rates.certified(there, goal)
-    return UNKNOWN
+def certified_rates(quantity: Quantity, variable: str) -> RateAt:
+    """The rate at each value, or UNKNOWN where there is no model or no certificate."""
+
+    def at(x: fmpq, goal: Goal) -> arb:
+        with suppress(HmmsymError, ZeroDivisionError):
+            there = quantity.substituted({variable: x})
+            if is_valid(there) and not there.infinite():
+                return rates.certified(there, goal)
+        return UNKNOWN
+
+    return at
+
+
+def is_valid(quantity: Quantity) -> bool:
+    """Whether no entry of some models in numbers is negative."""
+    return all(fmpq(value) >= 0 for p in quantity.processes for value in p.values())  # type: ignore[arg-type]
+
+
+def first_decade(quantity: Quantity, variable: str, series: Sequence[Sequence[arb]]) -> int:
+    """About where a series starts to hold: its radius, by its growth and by the models' entries."""
+    sizes = (sum(map(abs, weights), arb(0)) for weights in series)
+    growth = max((-decimal_places(size) / k for k, size in enumerate(sizes) if k), default=0)
+    return math.ceil(max(growth, extremity(quantity, variable), 0))
 
 
 def judged(
-    quantity: Quantity,
-    variable: str,
-    series: Sequence[tuple[arb, arb]],
+    truth_at: RateAt,
+    series: Sequence[Sequence[arb]],
     seconds: float,
-    onset: int = 0,
-    rate_at: RateAt | None = None,
+    onset: int,
+    log_power: int = 0,
 ) -> Agreement:
-    """Hold the balls a_k and b_k of Σ (a_k + b_k·log ε)·ε^k against certified rates at small ε.
+    """Hold a series, as the weights of the powers of log ε, against true values at small ε.
 
-    If the series is right to order k, its remainder over ε^k falls as ε does. If a coefficient is
-    wrong, that quotient levels off or grows. So ε is lowered until the quotient is lost in the
-    errors, or has been seen to fall. Nothing here shares a recursion with any engine for series.
-    The values tried are at least `onset` decades below 1. A `rate_at` gives other rates to hold
-    it against.
+    If the series is right to order k, its remainder over ε^k falls as ε does, from where ε
+    outweighs the `log_power` of log ε that it may hold. If a coefficient is wrong, that quotient
+    levels off or grows. So ε is lowered, from `onset` decades below 1, until the quotient is lost
+    in the errors or has been seen to fall. Nothing here shares a recursion with a series' engine.
     """
-    order, rate_at = len(series) - 1, rate_at or partial(_certified_at, quantity, variable)
+    order = len(series) - 1
     stride = math.ceil(costs.JUDGED_DECADES / (order + 1))
-    sizes = [abs(a) + abs(b) for a, b in series]
-    first = max(_first_decade(quantity, variable, sizes), onset) + stride
+    first = max(onset + stride, math.ceil(log_power / 2))
     agrees, allowance, earlier = True, [arb.pos_inf()] * len(series), arb.pos_inf()
     for count, decade in enumerate(range(first, first + stride * costs.JUDGED_POINTS, stride), 1):
         x, places = fmpq(1, 10) ** decade, decade * (order + 1) + 2
         with working_precision(places + 10):
-            total = sum(((a + b * arb(x).log()) * x**k for k, (a, b) in enumerate(series)), arb(0))
+            terms = (
+                arb_poly(list(weights))(arb(x).log()) * x**k for k, weights in enumerate(series)
+            )
+            total = sum(terms, arb(0))
             places = int(min(places, decimal_places(total.rad()) + 1))
-            truth = rate_at(x, Goal(max(places, 1), quick=seconds))
+            truth = truth_at(x, Goal(max(places, 1), quick=seconds))
             residual = abs(truth - total.mid() + arb(0, costs.JUDGED_ERRORS * total.rad()))
             if not residual.is_finite():
                 break
@@ -139,7 +147,12 @@ def held(
 ) -> list[tuple[Outcome, Outcome]]:
     """Estimates of a_k and b_k, with errors that cover any disagreement with certified rates."""
     balls = [(a.ball, b.ball) for a, b in estimates]
-    judgement = judged(quantity, variable, balls, costs.JUDGE_SECONDS)
+    judgement = judged(
+        certified_rates(quantity, variable),
+        balls,
+        costs.JUDGE_SECONDS,
+        first_decade(quantity, variable, balls),
+    )
     if judgement.agrees:
         return estimates
     return [

@@ -17,13 +17,16 @@ from hmmsym.formats.libraries import ChannelLike
 from hmmsym.model import parameters
 from hmmsym.model.hmm import ModelLike
 from hmmsym.question import options
+from hmmsym.question.capacity import ChannelCapacity
 from hmmsym.question.forms import (
+    AsNumber,
     AsSeries,
 )
 from hmmsym.question.options import Name, NumberLike
 from hmmsym.question.question import ask
 from hmmsym.question.statistics import (
     Expectation,
+    Statistic,
 )
 from hmmsym.question.subjects import Subject
 from hmmsym.results.matrix import Matrix
@@ -41,6 +44,7 @@ _SIZE, _FONT = (3.15, 2.4), 8  # inches, within 229.5 pt; points
 _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#d9d9d9"
 _CURVE_POINTS, _RATE_EVERY = 121, 8
 _MOST_MARKERS = 40
+_ORDER, _CAPACITY_ORDER = 12, 2  # of the series that is drawn, by default
 
 
 def _axes(ax: Axes | None) -> Axes:
@@ -61,10 +65,17 @@ def _variable(name: str) -> str:
     return name if "\\text" in code else f"${code}$"
 
 
-def _draw_series(ax: Axes, subject: Subject, variable: str, order: int, points: list[fmpq]) -> None:
+def _draw_series(
+    ax: Axes,
+    subject: Subject,
+    statistic: type[Statistic],
+    variable: str,
+    order: int,
+    points: list[fmpq],
+) -> None:
     """Draw the partial sums and the Padé approximants at these points."""
     expansion: DecimalSeries = answer(
-        ask(subject, AsSeries, order=order, var=variable, digits=30, method="exact")
+        ask(subject, AsSeries, statistic, order=order, var=variable, digits=30, method="exact")
     )
     points = [x for x in points if x * expansion.point.side > 0 or not expansion._holds_logarithm]
     terms, xs = [expansion._terms_at(x) for x in points], [float(x) for x in points]
@@ -75,9 +86,17 @@ def _draw_series(ax: Axes, subject: Subject, variable: str, order: int, points: 
 
 
 def rate_figure(
-    subject: Subject, between: Sequence[NumberLike], order: int, var: Name | None, ax: Axes | None
+    subject: Subject,
+    between: Sequence[NumberLike],
+    order: int | None,
+    var: Name | None,
+    ax: Axes | None,
+    capacity: bool = False,
 ) -> Axes:
     """The axes of `plot_rate`, for a subject."""
+    statistic = ChannelCapacity if capacity else Expectation
+    order = (_CAPACITY_ORDER if capacity else _ORDER) if order is None else order
+    subject = ask(subject, AsNumber, statistic).subject
     variable = parameters.expansion_variable(var, subject)
     parameters.require_numbers(subject, but=(variable,))
     low, high = (options.number("between", end) for end in between)
@@ -86,7 +105,7 @@ def rate_figure(
     points = [low + (high - low) * k / (_CURVE_POINTS - 1) for k in range(_CURVE_POINTS)]
     marked = points[::_RATE_EVERY]
     found = [
-        number(subject.with_values({variable: x}), Expectation, digits=4)
+        number(subject.with_values({variable: x}), statistic, digits=4)
         for x in track(marked, "rates")
     ]
     kind = "estimated" if any(isinstance(rate, Estimate) for rate in found) else "certified"
@@ -97,15 +116,15 @@ def rate_figure(
         "o",
         color="black",
         markersize=3,
-        label=f"{kind} rate",
+        label=f"{kind} {statistic.noun}",
         zorder=3,
     )
     ax.set_ylim(ax.get_ylim())
     try:
-        _draw_series(ax, subject, variable, order, points)
+        _draw_series(ax, subject, statistic, variable, order, points)
     except (HypothesisError, LimitError):  # there is no curve, so the points are joined
         rates.set(linestyle="-", linewidth=0.8)
-    _label(ax, _variable(variable), f"${subject.kind.letter}$ ({subject.unit})")
+    _label(ax, _variable(variable), f"${found[0].question.symbol.latex}$ ({subject.unit})")
     ax.legend(fontsize=_FONT, frameon=False)
     return ax
 
@@ -150,9 +169,10 @@ def plot_rate(
     q: Second = None,
     *,
     between: Sequence[NumberLike],
-    order: int = 12,
+    order: int | None = None,
     var: Name | None = None,
     channel: ChannelLike | None = None,
+    capacity: bool = False,
     bits: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
@@ -160,9 +180,13 @@ def plot_rate(
 
     Parameters
     ----------
-    p, q, order, var, bits
+    p, q, var, bits
         As in `kl_series`. With one model it is the entropy rate, and with a `Channel` for q the
         information rate.
+    order : int, optional
+        Of the series. By default 12, or 2 for a capacity.
+    capacity : bool
+        Draw the channel's capacity for sources with the words of p.
     between : pair of numbers
         The range of the parameter.
     channel : Channel, optional
@@ -185,7 +209,7 @@ def plot_rate(
     ['certified rate', 'series to order 8', 'Padé approximant']
     """
     subject = subject_of(p, q_or_channel(q, channel), "order", bits=bits)
-    return rate_figure(subject, between, order, var, ax)
+    return rate_figure(subject, between, order, var, ax, capacity)
 
 
 def plot_convergence(

@@ -13,6 +13,8 @@ from hmmsym.runtime import limits
 from hmmsym.runtime.errors import InputError
 from hmmsym.runtime.wording import option
 
+METHODS = "exact", "operator", "words", "sampling"  # for a number
+
 
 @dataclass(frozen=True)
 class Form(o.Options):
@@ -28,7 +30,7 @@ class AsNumber(Form):
 
     command, noun = "rate", "number"
     digits: o.Places = None
-    method: Annotated[str | None, o.one_of("exact", "operator", "words", "sampling")] = None
+    method: Annotated[str | None, o.one_of(*METHODS)] = None
     seed: o.RandomSeed = 0
     n: o.AnyLength = None
 

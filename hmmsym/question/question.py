@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Generic, TypeVar
 
 from hmmsym.formats import keys
-from hmmsym.question.forms import AsNumber, Form
+from hmmsym.question import capacity  # noqa: F401  (so that `restored` finds its statistic)
+from hmmsym.question.forms import METHODS, AsNumber, Form
 from hmmsym.question.options import Json, as_saved
-from hmmsym.question.statistics import Expectation, Statistic, decorated
+from hmmsym.question.statistics import Expectation, Renyi, Statistic, decorated
 from hmmsym.question.subjects import KINDS, Subject, Unit
 from hmmsym.runtime.errors import InputError
+from hmmsym.runtime.wording import option
 from hmmsym.typeset.tree import Literal
 
 F = TypeVar("F", bound=Form, covariant=True)
@@ -46,6 +48,13 @@ class Question(Generic[F]):
         return Literal(whole.text + power.text, whole.latex + power.latex, width)
 
     @property
+    def unit(self) -> str:
+        """What sentences call the unit of the answer."""
+        return ("", str(self.subject.unit), f"{self.subject.unit} squared")[
+            self.statistic.dimension
+        ]
+
+    @property
     def command(self) -> str:
         """What a saved answer is called."""
         if "claim" in self.details:
@@ -65,15 +74,39 @@ class Question(Generic[F]):
         return inputs | {"models": [keys.to_table(model) for model in subject.models]}
 
 
+def named(name: str) -> type[Statistic]:
+    """The statistic that a caller names: by its command, or as "alpha" for a Rényi rate."""
+    known = {s.command: s for s in Statistic.__subclasses__()} | {
+        "rate": Expectation,
+        "alpha": Renyi,
+    }
+    if name not in known:
+        raise InputError(
+            f"{option('statistic')} must be rate, variance, excess or capacity, not {name!r}"
+        )
+    return known[name]
+
+
 def ask(
     subject: Subject, form: type[F], statistic: type[Statistic] = Expectation, **options: object
 ) -> Question[F]:
     """The question with these options, checked. An option that is None takes its default."""
+    statistic = statistic.meant(options)
     if statistic.kinds is not None and subject.kind not in statistic.kinds:
         kinds = " or ".join(f"the {kind}" for kind in statistic.kinds)
         raise InputError(f"the {statistic.noun} is taken of {kinds}, and not of the {subject.kind}")
-    if options.get("method") is not None and form is AsNumber and not statistic.has_methods:
-        raise InputError(f"the {statistic.noun} has no choice of method")
+    if (
+        form is AsNumber
+        and options.get("method") not in (None, *statistic.methods)
+        and statistic.methods != METHODS
+    ):
+        choice = (
+            f"only the method {statistic.methods[0]}"
+            if statistic.methods
+            else "no choice of method"
+        )
+        raise InputError(f"the {statistic.noun} has {choice}")
+    subject = statistic.prepared(subject)
     return Question(subject, statistic.read(options, subject), form.read(options, subject))
 
 
@@ -85,8 +118,7 @@ def restored(command: str, inputs: Mapping[str, Any]) -> Question[Any]:
     fitting = [
         statistic
         for statistic in Statistic.__subclasses__()
-        if statistic.command == called
-        and all(option.name in inputs for option in fields(statistic))
+        if statistic.command == called and all(own.name in inputs for own in fields(statistic))
     ]
     if not fitting:
         raise InputError(f"its command {command!r} is not one of hmmsym's, or lacks an input")

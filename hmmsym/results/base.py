@@ -41,7 +41,7 @@ class Result:
     @cached_property
     def notation(self) -> Notation:
         """How its exact values are written."""
-        return Notation.of(self._subject)
+        return Notation.of(self._subject, self.question.statistic.dimension or 1)
 
     @property
     def ok(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.question.options import Json
 from hmmsym.question.question import Question
 from hmmsym.results.base import Result
@@ -45,7 +45,7 @@ class Check(Result):
     summary: str
     holds: bool
     first_difference: int | None = None
-    _gap: LogLinear | t.Tree | None = None
+    _gap: ExactValue | None = None
     unconfirmed: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
@@ -57,8 +57,8 @@ class Check(Result):
 
     @property
     def _gap_tree(self) -> t.Tree | None:
-        """The difference in the result's unit. One that multiplies logarithms came as a tree."""
-        return self._truth.tree(self._gap) if isinstance(self._gap, LogLinear) else self._gap
+        """The difference in the result's unit."""
+        return None if self._gap is None else self._truth.tree(self._gap)
 
     @property
     def difference(self) -> Expr | None:
@@ -68,8 +68,7 @@ class Check(Result):
         if (tree := self._gap_tree) is None:
             return [Remark(self.summary)]
         left = t.Literal("claimed - true", r"\text{claimed} - \text{true}")
-        decimal = self._truth.decimal(self._gap) if isinstance(self._gap, LogLinear) else ""
-        return [Remark(self.summary), Equation(left, tree, decimal)]
+        return [Remark(self.summary), Equation(left, tree, self._truth.decimal(self._gap))]
 
     def _fields(self) -> dict[str, Json]:
         return {
@@ -124,7 +123,12 @@ class Verification(Result):
             for trial in self.trials
         ]
         if (reach := max(trial.through_order for trial in self.trials)) < self.order:
-            lines.append(f"orders {reach + 1} to {self.order} were not checked: it takes too long")
+            left = (
+                f"orders {reach + 1} to {self.order} were"
+                if reach + 1 < self.order
+                else f"order {self.order} was"
+            )
+            lines.append(f"{left} not checked: it takes too long")
         return [Remark(line) for line in lines]
 
     def _fields(self) -> dict[str, Json]:

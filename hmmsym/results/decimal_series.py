@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 from flint import arb
 
+from hmmsym.algebra import taylor
+from hmmsym.algebra.log_polynomials import Logarithm, LogPolynomial
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_bits
-from hmmsym.algebra.rational import Scalar
+from hmmsym.algebra.rational import Scalar, parameter
 from hmmsym.question.options import Json
 from hmmsym.question.subjects import Unit
 from hmmsym.results.base import Symbolic
@@ -26,12 +28,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class LogCoefficient(Symbolic):
-    """A decimal coefficient a + b·log ε. `sympify` takes it.
+    """A decimal coefficient a + b·log ε, perhaps with higher powers of log ε. `sympify` takes it.
 
     Attributes
     ----------
     constant, logarithm : Rate
         a and b.
+    weights : list of Rate
+        Those of 1, log ε, its square and so on.
 
     Examples
     --------
@@ -43,19 +47,37 @@ class LogCoefficient(Symbolic):
     constant: Rate
     logarithm: Rate
     argument: Scalar
+    _higher: tuple[Rate, ...] = ()
+
+    @property
+    def weights(self) -> list[Rate]:
+        return [self.constant, self.logarithm, *self._higher]
 
     def _tree(self, written: Callable[[Rate], t.Tree], natural: str = "log") -> t.Tree:
         log = t.Call(natural, exact.scalar(self.argument))
-        return t.add([written(self.constant), t.multiply([written(self.logarithm), log])])
+        return t.add(
+            t.multiply([written(w), t.power(log, j)]) if j else written(w)
+            for j, w in enumerate(self.weights)
+        )
 
     def _sympy_(self) -> Expr:
         import sympy
 
-        argument = self.constant.notation.expression(exact.scalar(self.argument))
-        return sympy.sympify(self.constant) + sympy.sympify(self.logarithm) * sympy.log(argument)
+        log = sympy.log(self.constant.notation.expression(exact.scalar(self.argument)))
+        return sympy.Add(*(sympy.sympify(w) * log**j for j, w in enumerate(self.weights)))
 
     def __repr__(self) -> str:
         return text.source(self._tree(_signed))
+
+
+def weights_of(term: Rate | LogCoefficient) -> list[Rate]:
+    """The weights of 1, log ε, its square and so on, in a decimal coefficient."""
+    return [term] if isinstance(term, Rate) else term.weights
+
+
+def part_name(power: int) -> str:
+    """What a saved weight says that it is the weight of."""
+    return ("constant", "logarithm")[power] if power < 2 else f"logarithm^{power}"
 
 
 def _signed(number: Rate) -> t.Tree:
@@ -64,7 +86,7 @@ def _signed(number: Rate) -> t.Tree:
 
 def _with_error(number: Rate) -> t.Tree:
     """A number with its own error, and with its sign outside. A fraction stands as it is."""
-    if isinstance(number, Exact) and number.exact is not None and not number.exact.logs:
+    if isinstance(number, Exact) and isinstance(number.exact, LogLinear) and not number.exact.logs:
         return number.notation.tree(number.exact)
     if number.digits is None or not number.digits.error:
         return _signed(number)
@@ -89,13 +111,9 @@ class ShownDecimals(Truncated["Rate | LogCoefficient"]):
     def _coefficient(self, k: int) -> Rate | LogCoefficient:
         return self.terms[k]
 
-    @staticmethod
-    def _parts(term: Rate | LogCoefficient) -> list[Rate]:
-        return [term] if isinstance(term, Rate) else [term.constant, term.logarithm]
-
     @property
     def _numbers(self) -> list[Rate]:
-        return [part for term in self.terms for part in self._parts(term)]
+        return [part for term in self.terms for part in weights_of(term)]
 
     def _trees(self, written: Callable[[Rate], t.Tree], natural: str = "log") -> list[t.Tree]:
         """The coefficients as `written`, with `natural` as the name of the natural logarithm."""
@@ -113,12 +131,13 @@ class ShownDecimals(Truncated["Rate | LogCoefficient"]):
         return any(isinstance(term, LogCoefficient) for term in self.terms)
 
     def _balls(self, at: Mapping[str, Scalar], bits: int) -> list[arb]:
-        parts = [
-            [part.digits.value for part in self._parts(term) if part.digits] for term in self.terms
-        ]
-        terms = [LogLinear.of(a, [(self.point.distance, b) for b in rest]) for a, *rest in parts]
+        log = parameter(Logarithm(self.point.distance))
+        parts = (
+            [part.digits.value for part in weights_of(term) if part.digits] for term in self.terms
+        )
+        terms = [LogPolynomial(taylor.polynomial(own, log)) for own in parts]
         with working_bits(bits):
-            scale = self._subject.unit.ball(arb(1))
+            scale = self._subject.unit.ball(arb(1), self.question.statistic.dimension)
             return [ball / scale for ball in as_balls(terms, at, bits)]
 
     @property
@@ -151,5 +170,5 @@ class ShownDecimals(Truncated["Rate | LogCoefficient"]):
         return super()._fields() | {
             "kind": self._least_sure.kind,
             "coefficients": [text.sympy_source(tree) for tree in self._trees(_signed)],
-            "errors": [self._worst_error(self._parts(term)) for term in self.terms],
+            "errors": [self._worst_error(weights_of(term)) for term in self.terms],
         }

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from flint import fmpz
 
 from hmmsym.algebra import functions
-from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.algebra.rational import RationalFunction, Scalar
 from hmmsym.question.subjects import Subject, Unit
 from hmmsym.results.notation import Notation
@@ -48,7 +48,7 @@ class Page:
         return {f"{LAW}_{state}": p for state, p in enumerate(law)}
 
     def written(
-        self, values: Sequence[LogLinear | None], latex: bool
+        self, values: Sequence[ExactValue | None], latex: bool
     ) -> tuple[list[t.Tree], list[Block]]:
         """A tree for each value in nats, where None is infinity, and the blocks to follow."""
         subject, notation = self.subject, self.notation
@@ -61,6 +61,7 @@ class Page:
             notation.unit is Unit.BITS,
             Compact(self._stationary_law),
             None if ENTROPY in self._parameters else symbolic,
+            notation.dimension,
         )
         rescaled = any(process.labels.rescaled for process in processes)
         at = ", at the point of expansion" if self.origin else ""
@@ -76,7 +77,7 @@ class Page:
     def equations(
         self,
         names: Sequence[t.Tree],
-        values: Sequence[LogLinear | None],
+        values: Sequence[ExactValue | None],
         latex: bool,
         decimals: Sequence[str] = (),
     ) -> list[Block]:

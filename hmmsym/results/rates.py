@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from flint import fmpq
 
-from hmmsym.algebra import relations
-from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra import log_polynomials
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.model.quantity import Infinite
 from hmmsym.numeric.outcome import Certainty, Goal, Outcome
 from hmmsym.question.options import Json
@@ -64,8 +64,7 @@ class Rate(Result, Symbolic):
 
     @property
     def unit(self) -> str:
-        unit = self._subject.unit
-        return ("", str(unit), f"{unit} squared")[self.question.statistic.dimension]
+        return self.question.unit
 
     @property
     def infinite(self) -> bool:
@@ -242,7 +241,7 @@ class Exact(Rate):
     2*log(2)/3
     """
 
-    exact: LogLinear | None = None
+    exact: ExactValue | None = None
     witness: tuple[str, ...] | None = None
     kind: ClassVar[str] = Certainty.EXACT.value
 
@@ -262,8 +261,7 @@ class Exact(Rate):
         """A rational value is itself, and any other is its decimal."""
         if self.exact is None:
             return math.inf
-        rational = self.exact.rational if self._subject.unit is Unit.NATS else self.exact.over_log2
-        if isinstance(rational, fmpq) and (self._subject.unit is Unit.BITS or not self.exact.logs):
+        if isinstance(rational := self.notation.without_logarithms(self.exact), fmpq):
             return Fraction(int(rational.p), int(rational.q))
         return super()._number
 
@@ -277,7 +275,7 @@ class Exact(Rate):
         if isinstance(other, Exact):
             if self.exact is None or other.exact is None or self.unit != other.unit:
                 return False
-            return bool(relations.equal(self.exact, other.exact))
+            return bool(log_polynomials.equal(self.exact, other.exact))
         return bool(self.expr == other)
 
     def __hash__(self) -> int:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from flint import arb
 
-from hmmsym.algebra import relations
-from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra import log_polynomials
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.algebra.rational import Scalar
 from hmmsym.algebra.signs import Signs
 from hmmsym.question.options import Json
@@ -28,13 +28,17 @@ if TYPE_CHECKING:
 class ShownSeries(Truncated["Expr"]):
     """Exact coefficients, as they are shown and saved."""
 
-    terms: Sequence[LogLinear]
+    terms: Sequence[ExactValue]
     _facts: Sequence[Scalar] = ()  # what is positive wherever the models are valid
 
     @cached_property
     def notation(self) -> Notation:
         return Notation(
-            self._subject.unit, self._subject.sympy_symbols, self._facts, self.point.variables
+            self._subject.unit,
+            self._subject.sympy_symbols,
+            self._facts,
+            self.point.variables,
+            self.question.statistic.dimension,
         )
 
     def _coefficient(self, k: int) -> Expr:
@@ -42,12 +46,12 @@ class ShownSeries(Truncated["Expr"]):
 
     def __eq__(self, other: object) -> bool:
         def key(s: ShownSeries) -> tuple[object, ...]:
-            return s.variable, s.around, s._subject.unit, len(s)
+            return s.variable, s.around, s.question.unit, len(s)
 
         if not isinstance(other, ShownSeries):
             return NotImplemented
         pairs, signs = zip(self.terms, other.terms), Signs([*self._facts, *other._facts])
-        return key(self) == key(other) and all(relations.equal(a, b, signs) for a, b in pairs)
+        return key(self) == key(other) and all(log_polynomials.equal(a, b, signs) for a, b in pairs)
 
     @property
     def _holds_logarithm(self) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar, overload
 
 from flint import arb, fmpq, fmpz
 
-from hmmsym.algebra.logs import LogLinear
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.algebra.rational import Scalar
 from hmmsym.question.forms import AsSeries
 from hmmsym.question.options import Json
@@ -35,7 +35,7 @@ class Tail(Enum):
     """What is known of the remainder past order k. Each says less than the one before."""
 
     PLAIN = auto()  # O(ε^(k+1))
-    LOGARITHMIC = auto()  # O(ε^(k+1)·log ε)
+    LOGARITHMIC = auto()  # O(ε^(k+1)·log ε), or with a higher power of the logarithm
     SMALLER = auto()  # o(ε^k), where the next power need not be whole
     UNKNOWN = auto()  # nothing, as after infinite sums
 
@@ -45,7 +45,7 @@ class Tail(Enum):
         return max(tails, key=list(Tail).index)
 
 
-def as_balls(terms: Sequence[LogLinear], at: Mapping[str, Scalar], bits: int) -> list[arb]:
+def as_balls(terms: Sequence[ExactValue], at: Mapping[str, Scalar], bits: int) -> list[arb]:
     """The coefficients as balls, with values for the variables that they hold."""
     try:
         values = [term.substitute(at) if at and term.names else term for term in terms]
@@ -79,6 +79,7 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
     _tail: Tail
     verification: Verification | None = field(default=None, kw_only=True)
     _bound: Remainder | None = field(default=None, kw_only=True)
+    _log_power: int = field(default=1, kw_only=True)  # in a remainder that has a logarithm
     _iterable = False  # tells SymPy, as in `lambdify`, that this is one expression and no list
 
     @property
@@ -156,7 +157,8 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
         size = t.add(self.point.variables) if self.point.several else self._step
         factors = [t.power(size, self.order + (self._tail is not Tail.SMALLER))]
         if self._tail is Tail.LOGARITHMIC:
-            factors.append(t.Call("log", size if self.point.several else self._distance))
+            logarithm = t.Call("log", size if self.point.several else self._distance)
+            factors.append(t.power(logarithm, self._log_power))
         return t.Call(self._bound_letter + "_ray" * self.point.several, t.multiply(factors))
 
     @property
@@ -171,6 +173,9 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
         if self._tail is Tail.UNKNOWN:
             unproved = "No bound on the remainder is proved, and its power need not be whole."
             caveats.append(Remark(unproved, printed=True))
+        if self.question.statistic.is_formal:
+            formal = "The series is formal: its remainder $rest$ is argued, and is not proved."
+            caveats.append(Prose(formal, {"rest": self._remainder}))
         if self._tail is Tail.SMALLER:
             smaller = "The remainder is $rest$. Its power need not be whole."
             caveats.append(Prose(smaller, {"rest": self._remainder}))
@@ -201,12 +206,12 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
     ) -> list[Block]:
         """The equations after a heading, if in text, and before the caveats, `more` and checks."""
         kind, n = self._subject.kind, self.question.form.n
-        of = f"conditional {kind} at N = {n}" if n else f"{kind} {self.question.statistic.noun}"
+        of = f"conditional {kind} at N = {n}" if n else self.question.statistic.title(kind)
         by = f"in powers of {text.source(self._step)}"
         if self.point.several:
             by = f"by total degree in {' and '.join(self.point.variables)}"
         heading = (
-            [] if latex else [Remark(f"Coefficients of the {of} {by}, in {self._subject.unit}")]
+            [] if latex else [Remark(f"Coefficients of the {of} {by}, in {self.question.unit}")]
         )
         checks = [] if self.verification is None else self.verification._blocks(latex)
         return [*heading, *equations, *self._caveats(latex), *more, *checks]
@@ -215,6 +220,8 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
         fields: dict[str, Json] = {"variable": self.variable}
         if self.point.has_corner:
             fields["side"] = self.point.side_text
+        if self.question.statistic.is_formal:
+            fields["formal"] = True
         if self._remark:
             fields["remark"] = str(self._remark)
         if self.verification is not None:

@@ -14,10 +14,11 @@ from typing import TypeAlias
 from flint import fmpq
 
 from hmmsym.algebra import reals
+from hmmsym.algebra.log_polynomials import ExactValue, LogPolynomial
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import ONE, ZERO, RationalFunction, Scalar, names_of
 from hmmsym.algebra.signs import Signs
-from hmmsym.typeset import exact, nesting, pieces
+from hmmsym.typeset import exact, nesting, pieces, products
 from hmmsym.typeset import tree as t
 from hmmsym.typeset.compact import Compact
 
@@ -59,9 +60,14 @@ class Arranger:
     bits: bool
     compact: Compact
     probabilities: Sequence[Scalar] | None
+    dimension: int = 1  # the power of the unit
 
-    def tree(self, value: LogLinear) -> t.Tree:
+    def tree(self, value: ExactValue) -> t.Tree:
         """The shortest of the arrangements that are tried."""
+        if isinstance(value, LogPolynomial) or self.dimension > 1:
+            whole, base_two = LogPolynomial.of(value), self.dimension * self.bits
+            write = self.compact.write if value.names else exact.factored
+            return products.log_polynomial(whole, self.signs, self.variables, write, base_two)
         if not value.names:
             return self._plain([(None, value.rational), *value.logs])
         rest, entropies = self._with_entropies(value)

@@ -242,9 +242,9 @@ def log_linear(
     return add(terms)
 
 
-def in_bits(tree: Tree, bits: bool) -> Tree:
-    """The tree over log 2 if `bits` are wanted. This is for SymPy and JSON, which have no log₂."""
-    return divide(tree, Call("log", _TWO)) if bits else tree
+def in_bits(tree: Tree, dimension: int) -> Tree:
+    """The tree over a power of log 2. This is for SymPy and JSON, which have no log₂."""
+    return divide(tree, power(Call("log", _TWO), dimension))
 
 
 def in_base_two(nats: Tree) -> Tree:

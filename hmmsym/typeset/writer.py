@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from flint import fmpz
 
 from hmmsym.algebra import functions, reals
+from hmmsym.algebra.log_polynomials import ExactValue
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.rational import parameter
 from hmmsym.typeset import decimals, exact, pieces, rounding
@@ -41,7 +42,7 @@ def _entropy_line(bits: bool, x: t.Tree, complement: t.Tree) -> tuple[t.Tree, t.
 
 
 def _named_constants(
-    values: Sequence[LogLinear | None], parameters: Collection[str]
+    values: Sequence[ExactValue | None], parameters: Collection[str]
 ) -> dict[reals.Hidden, str]:
     """Names for π and for the roots of polynomials that the values hold, also inside functions."""
     found = reals.nested(name for value in values if value for name in value.hidden)
@@ -62,7 +63,7 @@ def _root_sentence(root: reals.Hidden, name: str) -> Block:
 
 
 def written(
-    values: Sequence[LogLinear | None],
+    values: Sequence[ExactValue | None],
     arranger: Arranger,
     parameters: Collection[str],
     *,
@@ -77,10 +78,14 @@ def written(
     a bar for 1 − x.
     """
 
-    def tree(value: LogLinear | None) -> t.Tree:
+    def tree(value: ExactValue | None) -> t.Tree:
         if value is None:
             return t.INFINITY
-        if round_long and rounding.is_better_rounded(value, arranger.variables):
+        if (
+            round_long
+            and isinstance(value, LogLinear)
+            and rounding.is_better_rounded(value, arranger.variables)
+        ):
             digits = _DIGITS_IN_LATEX if latex else _DIGITS
             return rounding.rounded(
                 value, arranger.signs, arranger.variables, arranger.bits, digits

@@ -76,7 +76,7 @@ def test_a_channel_in_the_place_of_q_means_the_information():
     assert hs.convergence(example("fair"), FLIPS, around="1/2").proved > 0.4
     assert hs.plot_convergence(SOURCE, noisy, n=3).get_ylabel() == "$I_N$ (nats)"
     with pytest.raises(hs.InputError, match="not of the information"):
-        hs.renyi_rate(SOURCE, noisy, 2)
+        hs.chernoff_information(SOURCE, noisy)
     with pytest.raises(hs.InputError, match="no channel"):
         hs.kl_rate(SOURCE, noisy)
 

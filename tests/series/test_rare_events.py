@@ -202,7 +202,7 @@ def test_the_remainder_stays_small_o_in_sums_and_claims():
 
 
 def test_verification_is_by_certified_rates_and_can_fail(monkeypatch):
-    monkeypatch.setattr("hmmsym.checking.verification._RATE_SECONDS", 0.4)
+    monkeypatch.setattr("hmmsym.checking.by_numbers._SECONDS", 0.4)
     monkeypatch.setattr("hmmsym.numeric.costs.JUDGED_POINTS", 2)
     series = hs.kl_series(switching(d, d), switching(2 * d, d), 1)
     assert "certified rates" in str(verdict := hs.verify(series)) and verdict

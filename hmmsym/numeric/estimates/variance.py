@@ -1,8 +1,8 @@
 """The variance per symbol of Σ sign·log Q(Y_1..Y_n) under P, as an estimate.
 
 If h solves the Poisson equation for the increment g, then g + h(next) − h(now) − mean is a
-martingale difference, and its mean square is the variance. That is computed by the first of these
-that applies: a finite chain, the transfer operator, a tree of contexts. Large models are sampled.
+martingale difference, and its mean square is the variance. That is computed by the transfer
+operator if it applies, or else on a tree of contexts. Large models are sampled.
 """
 
 import math
@@ -12,17 +12,14 @@ from functools import partial
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from hmmsym.algebra import balls
-from hmmsym.algebra.arrays import Array, floats, logarithms
-from hmmsym.algebra.precision import working_bits, working_precision
+from hmmsym.algebra.arrays import Array, floats
+from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ZERO
 from hmmsym.model.process import Process, Weights
 from hmmsym.model.quantity import Quantity
-from hmmsym.model.reduction import reduced
-from hmmsym.numeric import beliefs, costs, enclosures, joint_chain, structure
+from hmmsym.numeric import costs, enclosures, structure
 from hmmsym.numeric.estimates import resolutions, sampling
 from hmmsym.numeric.estimates.resolutions import ContextRun
-from hmmsym.numeric.joint_chain import JointChain
 from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.numeric.proofs import contexts
 from hmmsym.numeric.proofs.contexts import Contexts
@@ -83,44 +80,6 @@ def _on_contexts(
         square = after**2 @ matrix.T - cross + before**2 * matrix.sum(axis=1)
         squares += (law * square).sum()
     return np.array([squares])
-
-
-def _of_class(joint: JointChain, moves: Array, signs: Sequence[int]) -> tuple[arb, arb]:
-    """The mean and the variance per symbol on one closed class, given a sign for each model."""
-    chain = joint.chain(moves)
-    logs = (sign * np.log(balls.precise(own[moves])) for sign, own in zip(signs, joint.chances))
-    increments = total(logs)
-    mean, h = chain.solved(increments)
-    differences = increments + h[chain.targets] - h[chain.origins] - mean.mid()
-    variance, _ = chain.solved(differences * differences)
-    return mean, variance + arb(0, 4) * mean.rad() * (1 + balls.largest(h))
-
-
-def _over_finite_beliefs(
-    p: Process, scorers: Sequence[Process], signs: Sequence[int]
-) -> arb | None:
-    """The variance if the scorers are unifilar or have few beliefs, and otherwise None.
-
-    A unifilar P scores its word as its own path does, up to a factor that is bounded in
-    probability. So does another unifilar scorer, once its paths have merged. For any other the
-    beliefs are followed, and every class that they can end in must agree.
-    """
-    scores_itself = beliefs.is_unifilar(p)
-    others = [(sign, q) for sign, q in zip(signs, scorers) if not (scores_itself and q == p)]
-    signs = [sum(signs) - sum(sign for sign, _ in others), *(sign for sign, _ in others)]
-    models = tuple(map(joint_chain.from_support, (p, *(q for _, q in others))))
-    by_paths = (joint_chain.synchronises(p, q) for _, q in others)
-    joint = joint_chain.of(models, (True, *by_paths))
-    if joint is None:
-        return None
-    # h is as large as the rarest move is rare, and its square must not use up the precision.
-    with working_bits(ctx.prec - int(3 * logarithms(joint.chances[0]).min())):
-        first, *rest = (_of_class(joint, moves, signs) for moves in joint.classes(closed=True))
-    if not all(a.overlaps(b) for other in rest for a, b in zip(first, other)):
-        raise HypothesisError(
-            "Q's belief can end in several classes, so the likelihood has no one variance rate"
-        )
-    return first[1]
 
 
 def _relaxation(p: Weights) -> float:
@@ -228,18 +187,11 @@ def by_resolutions(
 
 
 def per_symbol(quantity: Quantity, goal: Goal) -> Outcome:
-    """The variance, for a quantity whose terms have one source, and can score all its words."""
-    quantity = quantity.mapped(reduced)
+    """The variance for reduced terms, with one source of one closed class and a finite mean."""
     (p,) = quantity.sources
     scorers = [term.scorer for term in quantity]
     signs = [term.sign for term in quantity]
-    if len(p.closed_classes) > 1:
-        raise HypothesisError(
-            "P can end in several closed classes, so the likelihood has no one variance rate"
-        )
     with working_precision(goal.places):
-        if (ball := _over_finite_beliefs(p, scorers, signs)) is not None:
-            return Outcome.estimated(ball, Method.FINITE_BELIEFS)
         if not all(structure.is_one_piece(q, structure.plan(p, q)) for q in scorers):
             raise HypothesisError(
                 "Q has rival blocks, so the likelihood may have no single variance per symbol"
