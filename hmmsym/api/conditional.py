@@ -18,6 +18,7 @@ from hmmsym.question.subjects import Subject
 from hmmsym.results.digits import Digits, as_mpf
 from hmmsym.results.finite import Value
 from hmmsym.runtime import limits
+from hmmsym.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from mpmath import mpf
@@ -27,11 +28,13 @@ def _number(outcome: Outcome, subject: Subject, goal: Goal) -> Value | mpf:
     ball: arb = subject.unit.ball(outcome.ball)
     if goal.insists:
         return as_mpf(Digits.of(ball, goal.places).value)
-    return Value(float(ball.mid()), float(ball.rad()), outcome.sampled)
+    middle = float(ball.mid())
+    error = ball.rad() if outcome.sampled else abs(ball - middle).upper()
+    return Value(middle, float(error), outcome.sampled)
 
 
 def conditional_values_of(
-    subject: Subject, n: int, digits: int | None, seed: int
+    subject: Subject, n: int, digits: int | None, seed: int, *, bracket: bool = False
 ) -> list[Value | mpf]:
     n, goal, seed = (
         limits.whole("n", n, 1, limits.WORD_LENGTH),
@@ -39,13 +42,21 @@ def conditional_values_of(
         limits.whole("seed", seed, 0),
     )
     require_numbers(subject)
+    if bracket and (digits is not None or subject.is_continuous or subject.hidden):
+        raise InputError(
+            "`bracket` takes models with rational entries and symbols, and no `digits`"
+        )
     if subject.is_continuous:
         outcomes = continuous.conditionals(subject, n, goal, seed)
     else:
         quantity = Nearby(subject, goal).subject.quantity
         infinite = quantity.infinite()
         finite_lengths = n if infinite is None else min(n, len(infinite.witness or ()) - 1)
-        outcomes = conditional.values(quantity, finite_lengths, goal, seed)
+        outcomes = (
+            conditional.bracketed(quantity, finite_lengths)
+            if bracket
+            else conditional.values(quantity, finite_lengths, goal, seed)
+        )
     values = [_number(outcome, subject, goal) for outcome in outcomes]
     return values + [Value(math.inf)] * (n - len(values))
 
@@ -57,6 +68,7 @@ def conditional_values(
     n: int = ...,
     *,
     digits: None = ...,
+    bracket: bool = ...,
     seed: int = ...,
     bits: bool = ...,
 ) -> list[Value]: ...
@@ -76,6 +88,7 @@ def conditional_values(
     n: int = 1,
     *,
     digits: int | None = None,
+    bracket: bool = False,
     seed: int = 0,
     bits: bool = False,
 ) -> list[Value] | list[mpf]:
@@ -91,6 +104,9 @@ def conditional_values(
     n : int
     digits : int, optional
         So many decimal places. Nothing is then sampled.
+    bracket : bool
+        For a large unifilar machine, give every value a proved error, however wide, and sample
+        none. By default such a bracket is given only where it is about as narrow as a sample.
 
     Returns
     -------
@@ -108,7 +124,7 @@ def conditional_values(
     >>> [round(value, 6) for value in hs.conditional_values(p, q, 3)]
     [0.035716, 0.036529, 0.03558]
     """
-    return conditional_values_of(subject_of(p, q, "n", bits=bits), n, digits, seed)
+    return conditional_values_of(subject_of(p, q, "n", bits=bits), n, digits, seed, bracket=bracket)
 
 
 def birch_bounds(

@@ -19,7 +19,7 @@ _BATCH = 512  # words between two looks at the progress
 
 def count_possible(sites: Sequence[Process], most: float) -> int:
     """The number of words that the sites can emit, or any number above `most`."""
-    automata = {site: Automaton(site) for site in sites}
+    automata = {site: Automaton(site) for site in set(sites)}
     ending_in = Counter({automata[sites[0]].start: 1})
     for site in sites:
         before, ending_in = ending_in, Counter()

@@ -79,7 +79,7 @@ class Value(float):
     Attributes
     ----------
     error : float
-        Its rounding if every word was counted, and otherwise one standard error.
+        One standard error if it was sampled. Otherwise its rounding, or the radius of a bracket.
     sampled : bool
 
     Examples

@@ -15,32 +15,40 @@ import numpy as np
 from flint import arb
 
 from hmmsym.algebra import balls
-from hmmsym.algebra.arrays import Array
+from hmmsym.algebra.arrays import Array, each
 from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ONE, ZERO
 from hmmsym.model import word_laws
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity, Term
 from hmmsym.model.reduction import reduced
-from hmmsym.numeric import costs
+from hmmsym.numeric import costs, rival_paths
 from hmmsym.numeric.beliefs import is_unifilar
 from hmmsym.numeric.estimates import iteration
 from hmmsym.numeric.estimates.filters import Filter, Plain, filter_for, initial_law, mean_score
 from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.runtime import limits
+from hmmsym.runtime.errors import HypothesisError
 from hmmsym.runtime.progress import track
+from hmmsym.runtime.wording import option
 
 T = TypeVar("T")
 
 _BATCH = 1 << 14
 _MERGING = 1e-10  # the relative error from merging beliefs that nearly agree
 _POPULATIONS = 32
+_SAMPLE_ERROR = 1e-3  # about what they reach for a large machine
 _GROUP_BITS = 6  # of a 64-bit key, which hold the number of the population
 
 
 def _words(p: Process, n: int) -> int:
     """The number of words of n symbols that P can emit, or any number past the limit."""
-    return word_laws.count_possible([p] * n, limits.FLOAT_WORDS.most)
+    most = limits.FLOAT_WORDS.most
+    if is_unifilar(p):  # the words from one state are quick to count, and may be too many already
+        sure = p.with_start(np.where(np.arange(p.states) == p.start_support[0], ONE, ZERO))
+        if (count := word_laws.count_possible([sure] * n, most)) > most:
+            return count
+    return word_laws.count_possible([p] * n, most)
 
 
 def is_quick(quantity: Quantity, n: int) -> bool:
@@ -196,7 +204,9 @@ def _of_source(
     1. A finite chain, for unifilar scorers with few beliefs. Named digits are then certified.
     2. Counting every word, if that is within the limit. Named digits are certified too.
     3. The transfer operator, if it gives the digits that were named, or else beats a sample.
-    4. Populations of words, unless digits were named.
+    4. For unifilar scorers, a certified bracket, at the lengths where it is about as sharp as
+       a sample.
+    5. Populations of words, unless digits were named.
     """
     source, digits = terms[0].source, goal.places if goal.insists else None
     if all(is_unifilar(term.scorer) for term in terms):
@@ -221,7 +231,33 @@ def _of_source(
         limits.FLOAT_WORDS.check(work)
     scoring = Scoring(terms, precise=False)
     short = next((length for length in range(n) if words(length + 1) > costs.FEW_WORDS), n)
-    return scoring.counted(short) + scoring.sampled(n, rng)[short:]
+    if (brackets := _signed_sum(terms, partial(rival_paths.brackets, n=n))) is None:
+        return scoring.counted(short) + scoring.sampled(n, rng)[short:]
+    outcomes = [Outcome.certified(ball, Method.WORDS) for ball in brackets]
+    wide = [k for k, ball in enumerate(brackets) if not ball.rad() <= _SAMPLE_ERROR]
+    for k, sample in enumerate(scoring.sampled(max(wide, default=-1) + 1, rng)):
+        if not outcomes[k].ball.rad() <= costs.PROOF_IS_WORTH * sample.ball.rad():
+            outcomes[k] = sample
+    return scoring.counted(short) + outcomes[short:]
+
+
+def bracketed(quantity: Quantity, n: int) -> list[Outcome]:
+    """The values for N = 1 to n as certified balls, however wide. The scorers must be unifilar."""
+    total = np.full(n, arb(0))
+    with working_precision(Goal().places):
+        for sign, p, q in quantity if n else ():
+            if (found := rival_paths.brackets(p, q, n)) is None:
+                raise HypothesisError(
+                    "a bracket needs a unifilar scorer that has all the source's moves, or that "
+                    f"can emit every symbol in every state. Otherwise give {option('digits')}"
+                )
+            few = costs.QUICK_WORDS / p.states
+            short = next((length for length in range(n) if _words(p, length + 1) > few), n)
+            found[:short] = [x.ball for x in Scoring([Term(1, p, q)], precise=True).counted(short)]
+            if p == q and p.starts_stationary and short:  # such an entropy never rises with N
+                found[short:] = each(found[short - 1].union(0).intersection, found[short:])
+            total = total + sign * found
+    return [Outcome.certified(ball, Method.WORDS) for ball in total]
 
 
 def values(quantity: Quantity, n: int, goal: Goal, seed: int) -> list[Outcome]:
