@@ -72,7 +72,8 @@ def first_order(page):
     page.say(
         rf"\paragraph{{Checked.}} Counting every word of {WINDOW} bits that holds one change gives "
         rf"$K$ from its definition, to within {small(abs(K - counted))}. And certified rates, "
-        r"solved for $K$ as if there were no remainder, tend to it. Each misses by about $p \log^2 p$."
+        r"solved for $K$ as if there were no remainder, tend to it. Each misses by about "
+        r"$p \log^2 p$."
     )
     page.table(["$p$", "$K$ from the rate", "less the library's"], rows)
 
