@@ -22,6 +22,7 @@ SCRIPTS = [
     "golden_information",
     "run_lengths",
     "rare_transitions",
+    "low_snr",
     "hidden_moments",
 ]
 OPENING = r"""\documentclass{article}
