@@ -123,3 +123,28 @@ def sofic_value(p, q, seconds):
         logs = ((a, math.log(a / other[0][w]) if other else -math.log(a)) for w, a in own.items())
         blocks.append(math.fsum(a * log for a, log in logs))
     return blocks[-1] - blocks[-2]
+
+
+def golden_ceiling(noise, n, tolerance=1e-14):
+    """The least ceiling on windows of n for the golden mean through flips, by plain iteration."""
+    words = np.array([x for x in range(2**n) if not x & x >> 1])
+    flips = np.bitwise_count(words[:, None] ^ np.arange(2**n))
+    W = noise**flips * (1 - noise) ** (n - flips)
+    first, last = (
+        np.unique(part, return_inverse=True)[1] for part in (words >> 1, words % 2 ** (n - 1))
+    )
+    left = right = np.ones(first.max() + 1)
+    weights, g = np.ones(len(words)), np.arange(len(words))
+    while np.ptp(g + np.log(right[last] / right[first])) > tolerance:
+        law = left[first] * weights * right[last]
+        outputs = (law @ W).reshape(-1, 2)
+        g = -W @ np.log(outputs / outputs.sum(axis=1, keepdims=True)).ravel()
+        weights = np.exp(g) * law / np.bincount(first, law)[first]
+        for _ in range(60):
+            left = np.bincount(last, weights * left[first]) / left[0]
+            right = np.bincount(first, weights * right[last]) / right[0]
+    return (
+        (g + np.log(right[last] / right[first])).max()
+        + noise * np.log(noise)
+        + (1 - noise) * np.log1p(-noise)
+    )

@@ -56,11 +56,11 @@ def command(line):
 
 
 def alone(work, target=None):
-    """With a number's kind and error, and the target in seconds if there is one."""
+    """With a number's kind and error, and the target in seconds if that is missed."""
 
     def measure():
         seconds, result = timed(work)
-        notes = [f"target {target} s"] if target else []
+        notes = [f"past its target of {target} s"] if target and seconds > target else []
         if not getattr(result, "ok", True):
             notes.append("digits out of reach")
         if isinstance(result, hs.Rate) and result.error:
@@ -136,6 +136,20 @@ def beside_tables(work):
     return beside(work, "by tables", lambda: baselines.by_tables(work))
 
 
+def capacity(source, channel, noise, target, digits=None):
+    def measure():
+        given = source, load(channel, epsilon=noise)[0]
+        seconds, found = timed(lambda: hs.capacity(*given, digits, bits=True))
+        missed = f"past its target of {target} s; " * (seconds > target)
+        return (
+            seconds,
+            peak_megabytes(),
+            f"{missed}width {float(found.ceiling - found.floor):.1e} bits",
+        )
+
+    return measure
+
+
 def exponent(work, size):
     """How time, and memory beyond the imports, grow when the size doubles."""
 
@@ -151,6 +165,7 @@ def exponent(work, size):
 
 
 SNR, PQ, THREE = ("p-snr", "q-snr"), ("p", "q"), ("p3", "q3")
+GOLDEN, FAIR, FLIP = load("golden", "fair", "flip")
 FRESH = [load(*SNR) for _ in range(21)]  # so that no repeat gains from an earlier one
 
 # fmt: off
@@ -263,6 +278,42 @@ ROWS = {
         ("ten interior coefficients, 20 digits",
             alone(lambda: hs.kl_series(*load("p", "p-theta"), 10, digits=20), 2)),
     ],
+    "Capacity": [
+        ("golden mean, flips of 0.05", capacity(GOLDEN, "flip", 0.05, 1)),
+        ("the same ceiling, from windows of 14", beside(
+            lambda: hs.capacity(GOLDEN, FLIP.subs(epsilon=0.05)),
+            "dense Blahut–Arimoto, unproved", lambda: baselines.golden_ceiling(0.05, 14))),
+        ("golden mean, flips of 0.11", capacity(GOLDEN, "flip", 0.11, 10)),
+        ("golden mean, flips of 0.3", capacity(GOLDEN, "flip", 0.3, 10)),
+        ("golden mean, erasures of 0.1", capacity(GOLDEN, "erase", 0.1, 10)),
+        ("golden mean, erasures of 0.5", capacity(GOLDEN, "erase", 0.5, 10)),
+        ("`dicode`, erasures of 0.5", capacity(FAIR, "dicode", 0.5, 10)),
+        ("RLL(1,3), flips of 0.01, 8 digits", capacity(hs.rll(1, 3), "flip", 0.01, 10, 8)),
+        ("RLL(2,7), flips of 0.01, 8 digits", capacity(hs.rll(2, 7), "flip", 0.01, 10, 8)),
+        ("golden mean, flips, order 6, 20 digits",
+            alone(lambda: hs.capacity_series(GOLDEN, FLIP, 6, digits=20), 5)),
+        ("RLL(1,3), flips, order 3, 20 digits",
+            alone(lambda: hs.capacity_series(hs.rll(1, 3), FLIP, 3, digits=20), 30)),
+        ("golden mean, flips, order 3, exactly", alone(lambda: hs.capacity_series(GOLDEN, FLIP, 3))),
+    ],
+    "Beyond the mean, and rare events": [
+        ("variance of `bsc` in p, order 4", alone(lambda: hs.variance_series(*load("bsc"), order=4), 10)),
+        ("variance of `golden-bsc` in q, order 2",
+            alone(lambda: hs.variance_series(*load("golden-bsc"), order=2), 5)),
+        ("excess of `bsc` in p, order 12", alone(lambda: hs.excess_series(*load("bsc"), order=12), 10)),
+        ("excess of `bsc`, p = 1/5, order 8", beside(
+            lambda: hs.excess_series(*load("bsc", p="1/5"), order=8), "enumeration at N = 10",
+            lambda: baselines.enumerated_series(*load("bsc", p="1/5"), None, 8, 10))),
+        ("excess of `p`, `q`, 12 digits", alone(lambda: hs.excess(*load(*PQ), 12), 1)),
+        ("excess of `p3`, `q3`, 10 digits", alone(lambda: hs.excess(*load(*THREE), 10))),
+        ("Rényi divergence of order 1/2 at high SNR, order 8",
+            alone(lambda: hs.renyi_series(*load(*SNR), alpha=0.5, order=8), 5)),
+        ("min-entropy of `p3`", alone(lambda: hs.renyi_rate(*load("p3"), alpha=math.inf))),
+        ("min-entropy of a machine of 127 states",
+            alone(lambda: hs.renyi_rate(hs.HMM.from_edges(unifilar(127)), alpha=math.inf))),
+        ("rare flips of `bsc`, order 1, 10 digits",
+            alone(lambda: hs.entropy_series(*load("bsc", epsilon=0.1), 1, digits=10), 1)),
+    ],
     "Commands": [
         command("--help"),
         command("rate p.toml q.toml"),
@@ -271,6 +322,13 @@ ROWS = {
         command("series golden.toml --through flip.toml --information --order 6"),
         command("series bsc.toml --order 30"),
         command("series p-snr.toml q-snr.toml --order 100"),
+        command("capacity golden.toml --through flip.toml --set epsilon=0.05 --bits"),
+        command("capacity golden.toml --through flip.toml --order 4"),
+        command("series golden-bsc.toml --order 2 --variance"),
+        command("rate p.toml q.toml --excess --digits 12"),
+        command("series bsc.toml --set epsilon=1/10 --order 1 --digits 10"),
+        command("rate p-gaussian.toml q-gaussian.toml --digits 10"),
+        command("series golden.toml --max-entropy --through flip.toml --information --order 10"),
         command("radius bsc.toml --set p=1/5"),
         command("finite p.toml q.toml --n 16"),
         command("settle p-am.toml q-am.toml --order 5"),

@@ -91,19 +91,22 @@ def test_entries_that_doubles_would_lose_are_refused():
         problem(hs.binary_symmetric_channel("1e-400"))
 
 
-@pytest.mark.parametrize("name, states", [("flip", 2), ("dicode", 4)])
-def test_the_floor_is_the_rate_of_its_source_whatever_is_proposed(monkeypatch, name, states):
+@pytest.mark.parametrize("name, tilt", [("flip", 1), ("dicode", 1), ("dicode", 0)])
+def test_the_floor_is_the_rate_of_its_source_whatever_is_proposed(monkeypatch, name, tilt):
     def anything(problem, law, *_):
-        law = inputs.Gibbs(problem.windows).law(np.sin(np.arange(len(law))))
+        law = inputs.Gibbs(problem.windows).law(tilt * np.sin(np.arange(len(law))))
         return inputs.InputGuess(
-            law, np.ones(len(problem.outputs)), np.zeros(problem.windows.contexts), 1e-3, 1e-3
+            law,
+            np.ones(len(problem.outputs)),
+            np.zeros(problem.windows.contexts),
+            1e-3 * tilt,
+            1e-3 * tilt,
         )
 
     for search in ("by_alternation", "by_newton"):
         monkeypatch.setattr(inputs, search, anything)
-    channel, source = example(name).subs(epsilon="1/5"), hs.rll(0, 2)
+    channel, source = example(name).subs(epsilon="1/5"), example("golden")
     found = capacity.bracket(source.process, channel, Goal(3))
     rate = hs.information_rate(wrapped(found.source), channel, 8)
-    assert found.source.states >= states
     assert 0 < float(rate) - float(found.value.ball.lower()) < 2e-3
     assert found.value.ball.contains(fmpq(*float(rate).as_integer_ratio()))

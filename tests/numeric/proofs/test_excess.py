@@ -9,7 +9,7 @@ import hmmsym as hs
 from hmmsym.algebra.precision import working_bits
 from hmmsym.numeric import enclosures
 from hmmsym.numeric.proofs import certificate, excess, rounding
-from hmmsym.numeric.proposals import boxes, collocation
+from hmmsym.numeric.proposals import collocation
 
 
 @pytest.mark.parametrize("names", [("p", "p"), ("p", "q"), ("p-sticky", "q"), ("p3", "q3")])
@@ -32,7 +32,7 @@ def test_words_give_no_bound_while_a_belief_may_lack_a_state():
 def test_words_allow_for_an_error_in_each_logarithm(monkeypatch):
     log, coin = rounding.log, hs.iid([0.3, 0.7])
     monkeypatch.setattr(rounding, "LOG_ERROR", 1e-6)
-    monkeypatch.setattr(rounding, "log", lambda x: log(x) + 1e-6)
+    monkeypatch.setattr(rounding, "log", lambda x: log(x) * (1 + 1e-6))
     rate = hs.entropy_rate(coin).digits.ball
     assert all(ball.contains(0) for ball in excess.by_words(coin.process, coin.process, rate, 8))
 
@@ -67,6 +67,11 @@ def test_any_potentials_give_a_ball_that_holds_the_excess(monkeypatch):
         assert 1e-8 < (ball := by_operator()).rad() < 1 and ball.contains(truth)
 
 
+def test_the_residual_counts_at_every_step(monkeypatch):
+    monkeypatch.setattr(certificate, "mean_cost", lambda _, h, rate, *__: rate + arb(0, 1e-6))
+    assert by_operator().rad() > 1e-4
+
+
 def test_the_time_to_forget_is_allowed_for(monkeypatch):
     """With too few steps, both the tail of the sum and the change in h still count."""
     monkeypatch.setattr(excess.Contraction, "blocks_for", lambda *_: 1)
@@ -85,10 +90,12 @@ def test_birkhoffs_contraction_bounds_the_distance_between_beliefs():
 
 
 def test_a_first_belief_outside_the_box_gives_no_bound(monkeypatch):
-    search = boxes.search
-    monkeypatch.setattr(certificate, "_is_invariant", lambda box: True)
-    place = search(STICKY.process, (0, 1), enclosures.Basis())
-    monkeypatch.setattr(
-        boxes, "search", lambda *_, holding: place._replace(radius=place.radius / 9)
-    )
-    assert not by_operator().is_finite()
+    prove, found = excess.by_operator, []
+
+    def from_far_away(operator, firsts, *rest):
+        far = firsts[1] * np.array([1, 10**6])
+        found.append(prove(operator, (firsts[0], far), *rest))
+        return prove(operator, firsts, *rest)
+
+    monkeypatch.setattr(excess, "by_operator", from_far_away)
+    assert by_operator().is_finite() and not any(ball.is_finite() for ball in found)
