@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count
 from typing import Any
 
@@ -12,7 +12,19 @@ from flint import arb_poly, fmpq, fmpq_mat, fmpq_poly
 
 from hmmsym.algebra import reals, taylor
 from hmmsym.algebra.precision import working_bits
-from hmmsym.algebra.rational import ONE, ZERO, Scalar, evaluate, factors, names_of, parameter, split
+from hmmsym.algebra.rational import (
+    ONE,
+    ZERO,
+    RationalFunction,
+    Scalar,
+    evaluate,
+    factors,
+    names_of,
+    parameter,
+    parts,
+    quotient,
+    split,
+)
 from hmmsym.algebra.reals import ROOT, ROOT_OF, Hidden
 
 MOST_DEGREE = 64  # of a field of several constants, past which they are taken as unrelated
@@ -137,8 +149,22 @@ class NumberField:
             element = element * self._images[name] % self._modulus
         return total
 
+    @cached_property
+    def _relation(self) -> Any:
+        """The polynomial of its constant, if it has only one, and that is an algebraic integer."""
+        if len(self._images) != 1 or self._modulus.denom() != 1:
+            return None
+        return taylor.polynomial(self._modulus.coeffs(), self.generators[0])
+
     def reduced(self, value: Scalar) -> Scalar:
         """The value over the basis, with no factor of its denominator in the field."""
+        names, relation = names_of(value), self._relation
+        if relation and isinstance(value, RationalFunction) and value.q.is_constant():
+            return (
+                quotient(value.p % parts(relation, names)[0], value.q, names)
+                if relation.names[0] in names
+                else value
+            )
         if self.holds(value):
             return self._scalar(self._element(value))
         top, bottom = split(value)

@@ -57,17 +57,13 @@ def _named(value: LogLinear) -> Scalar:
 
 def logarithms(arguments: Sequence[Scalar]) -> list[Scalar]:
     """The logarithm of each argument, in the names of one basis."""
-    marks = [f"#{k}" for k in range(len(arguments))]
-    if not reals.hidden(all_names(arguments)):
-        terms = ((x, SparseVector({k: ONE})) for k, x in enumerate(arguments))
-        return list(map(_named, LogLinear.several([ZERO] * len(arguments), terms)))
-    # In one sum, whose weights tell the arguments apart, they all share a basis.
-    (together,) = relations.restored([LogLinear.of(ZERO, zip(arguments, map(parameter, marks)))])
-    return [_weight(_named(together), mark) for mark in marks]
-
-
-def _weight(value: Scalar, name: str) -> Scalar:
-    return [*taylor.coefficients(value, name), ZERO][1]
+    values = relations.restored([LogLinear(ZERO, ((x, ONE),)) for x in arguments])
+    # Those share a basis of algebraic numbers, which must not be split. The rest are given one.
+    terms = [(x, SparseVector({k: w})) for k, value in enumerate(values) for x, w in value.logs]
+    is_kept = {x: bool(names_of(x)) and reals.is_constant(x) for x, _ in terms}
+    rest = LogLinear.several([x.rational for x in values], (t for t in terms if not is_kept[t[0]]))
+    kept = (LogLinear(ZERO, tuple(t for t in value.logs if is_kept[t[0]])) for value in values)
+    return [_named(a) + _named(b) for a, b in zip(rest, kept)]
 
 
 def monomials(value: Scalar) -> dict[Monomial, Scalar]:

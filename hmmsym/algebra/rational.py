@@ -45,6 +45,8 @@ class RationalFunction:
     def __add__(self, other: Operand) -> Scalar:
         if not isinstance(other, _OPERANDS):
             return NotImplemented
+        if not other:
+            return self
         names, a, b, c, d = self._with(other)
         shared = b.gcd(d)
         top = a * (d / shared) + c * (b / shared)

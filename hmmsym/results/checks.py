@@ -128,7 +128,7 @@ class Verification(Result):
                 if reach + 1 < self.order
                 else f"order {self.order} was"
             )
-            lines.append(f"{left} not checked: it takes too long")
+            lines.append(f"{left} not checked: no quick check is sharp enough")
         return [Remark(line) for line in lines]
 
     def _fields(self) -> dict[str, Json]:

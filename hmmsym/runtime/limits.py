@@ -60,14 +60,20 @@ EXACT_WORDS = Limit(
     "`rate`, `series` and `series --n` take polynomial time, and `plot convergence` draws D_N.",
 )
 FLOAT_WORDS = Limit("words to enumerate in floating point", 7e7, "Lower `n`.", "Lower --n.")
-LOWER_ORDER = "Lower `order`, or give parameters values.", "Lower --order, or --set parameters."
-SERIES_WORK = Limit("steps of series work", 5e9, *LOWER_ORDER)
-SERIES_BYTES = Limit("bytes of series tables", 3e9, *LOWER_ORDER)
-SERIES_TERMS = Limit("terms in a symbolic coefficient", 3e5, *LOWER_ORDER)
+_LOWER_ORDER = "Lower `order`, or give parameters values.", "Lower --order, or --set parameters."
+SERIES_WORK = Limit("steps of series work", 5e9, *_LOWER_ORDER)
+SERIES_BYTES = Limit("bytes of series tables", 3e9, *_LOWER_ORDER)
+SERIES_TERMS = Limit("terms in a symbolic coefficient", 3e5, *_LOWER_ORDER)
 SKELETON = Limit("nodes in the skeleton of a series", 2e5, "Lower `order`.", "Lower --order.")
-SAME_ORDER_MOMENTS = Limit("moments of one degree that feed one another", 3e3, *LOWER_ORDER)
-WINDOW_ENTRIES = Limit("entries in the arrays of a window", 6e7, *LOWER_ORDER)
-WINDOW_WORK = Limit("operations on the windows of a series", 1e8, *LOWER_ORDER)
+SAME_ORDER_MOMENTS = Limit("moments of one degree that feed one another", 3e3, *_LOWER_ORDER)
+WINDOW_ENTRIES = Limit("entries in the arrays of a window", 6e7, *_LOWER_ORDER)
+WINDOW_WORK = Limit("operations on the windows of a series", 1e8, *_LOWER_ORDER)
+EXACT_CAPACITY_WORK = Limit(
+    "operations in the exact series of a capacity",
+    1e8,
+    "Decimals cost far less: give `digits`, or lower `order`.",
+    "Decimals cost far less: give --digits, or lower --order.",
+)
 FORMULA_ORDER = Limit("orders in a closed form", 7, "A series of given models reaches far higher.")
 SUPPORTS = Limit("sets of states in the search for an impossible word", 2e5)
 RADIUS_WORK = Limit(

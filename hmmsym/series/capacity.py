@@ -28,7 +28,7 @@ from hmmsym.windows.constraints import FORBIDDEN, Constraint, InputDriven, Windo
 from hmmsym.windows.outputs import Outputs
 from hmmsym.windows.rings import BallRing, ExactRing, Ring, exp_tail, log_tail, product, quotient
 
-_EXACT_PRICE = 400  # of an exact operation in each dimension of the field, against one in balls
+_EXACT_PRICE = 50  # of an exact operation in each dimension of the field, against one in balls
 _LOOK_AHEAD_WORK = 5e5  # that may be spent on the next order, only to see its power of log ε
 
 
@@ -96,10 +96,11 @@ class CapacityExpansion:
         work = 3 * outputs.entries * (order + 1) + 3 * int(
             ((order + 1 - outputs.costs.astype(int)) ** 2).sum()
         )
+        memory.check_work(work, most)
         if isinstance(ring, ExactRing):
             names = all_names([self.root, *self._channel.rows.flat])
-            work *= _EXACT_PRICE * fields.field_of(names).degree ** 2 * len(reals.free(names)) ** 2
-        memory.check_work(work, most)
+            dimension = fields.field_of(names).degree * len(reals.free(names)) ** 2
+            limits.EXACT_CAPACITY_WORK.check(work * _EXACT_PRICE * dimension)
         return windows, outputs
 
     def _gibbs(self, ring: Ring, windows: Windows, weights: list[Array], order: int) -> Array:

@@ -109,3 +109,8 @@ def test_the_o_term_of_a_claim_must_have_enough_logarithms():
 def test_a_channel_that_is_not_noiseless_and_memoryless_is_refused(channel, around):
     with pytest.raises(hs.HypothesisError, match="memoryless channel that is noiseless"):
         hs.capacity_series(GOLDEN, channel, 1, around=around)
+
+
+def test_an_exact_series_past_the_limit_advises_decimals():
+    with pytest.raises(hs.LimitError, match="give `digits`"):
+        hs.capacity_series(GOLDEN, FLIP, 6)
