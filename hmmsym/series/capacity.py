@@ -21,6 +21,7 @@ from hmmsym.model import composition
 from hmmsym.model.channels import Channel
 from hmmsym.model.matrices import EdgeEmitting
 from hmmsym.model.process import Process
+from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError, LimitError
 from hmmsym.windows import memory, predictions
 from hmmsym.windows.chain import PerturbedChain, sums
