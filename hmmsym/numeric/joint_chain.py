@@ -161,15 +161,42 @@ def _after_word(
     return x, starts
 
 
+def _merged_pair(p: Process, q: Process) -> tuple[int, int] | None:
+    """The two states after a seeded random word of P's, if Q is unifilar and has only one left."""
+    if not beliefs.is_unifilar(q):
+        return None
+    x, length = p.closed_classes[0][0], costs.SYNCHRONISING_STEPS * q.states
+    x, left = _after_word(p, BeliefAutomaton(q, 0), x, set(range(q.states)), length)
+    return (x, *left) if len(left) == 1 else None  # type: ignore[return-value]
+
+
 def synchronises(p: Process, q: Process) -> bool:
     """Whether Q is unifilar, and a seeded random word of P's leaves it only one possible state.
 
     P must have one closed class. It then emits that word sooner or later, and Q's paths merge.
     """
-    if not beliefs.is_unifilar(q):
-        return False
-    x, length = p.closed_classes[0][0], costs.SYNCHRONISING_STEPS * q.states
-    return len(_after_word(p, BeliefAutomaton(q, 0), x, set(range(q.states)), length)[1]) == 1
+    return _merged_pair(p, q) is not None
+
+
+def after_merging(p: Process, q: Process) -> CostedChain | None:
+    """A class of pairs whose Perron root is the growth of P's paths weighed by Q(w)^t, t < 0.
+
+    P must be irreducible, Q must start in every state with some chance, and a word of P's must
+    merge Q's paths. Otherwise the result is None. Q must be able to emit P's words.
+
+    The words that begin with the merging one lead into the class, so the growth is at least its
+    root. And each state x of P has a partner s in the class, with Q(w) ≥ start(s)·Q(w | s). Use
+    that for the paths from x, and the growth is at most the root. No transient belief counts.
+    """
+    if len(p.closed_classes[0]) < p.states or len(q.start_support) < q.states:
+        return None
+    if (pair := _merged_pair(p, q)) is None:
+        return None
+    try:
+        pairs = _pairs(p, BeliefAutomaton(q, 0), {pair[0]: ONE}, pair[1:])
+    except EndlessError:
+        return None
+    return pairs.chain(pairs.classes(closed=True)[0]) if pairs.whole.all() else None
 
 
 def _pairs(

@@ -1,5 +1,6 @@
 """Unifilar machines whose transient beliefs are many: brackets for D_N, and Rényi divergences."""
 
+import math
 import random
 
 import numpy as np
@@ -9,7 +10,7 @@ from helpers import laws
 
 import hmmsym as hs
 from hmmsym.model.quantity import Term
-from hmmsym.numeric import rival_paths
+from hmmsym.numeric import joint_chain, rival_paths
 from hmmsym.numeric.estimates.conditional import Scoring
 
 
@@ -64,3 +65,40 @@ def test_a_large_machine_is_not_sampled_on_request():
     assert values[20] + values[20].error <= values[5] + 1e-8
     with pytest.raises(hs.HypothesisError, match="unifilar"):
         hs.conditional_values(hs.binary_symmetric(0.2, 0.1), n=3, bracket=True)
+
+
+def growth_over_words(p, q, n=120):
+    """The growth of Σ P²/Q in the last 12 symbols. Words with nearly one belief are summed."""
+    matrices = [model.process.G.astype(float) for model in (p, q)]
+    beliefs = [model.process.initial.astype(float)[None] for model in (p, q)]
+    weights, sums = np.ones(1), []
+    for _ in range(n):
+        beliefs = [np.vstack(belief @ G) for belief, G in zip(beliefs, matrices)]
+        own, other = (belief.sum(axis=1) for belief in beliefs)
+        beliefs = [belief / belief.sum(axis=1, keepdims=True) for belief in beliefs]
+        keys = np.log(np.hstack(beliefs) + 1e-9).round(1)
+        _, firsts, same = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        weights = np.bincount(same.ravel(), np.tile(weights, 2) * own**2 / other)
+        beliefs = [belief[firsts] for belief in beliefs]
+        sums.append(weights.sum())
+    return math.log(sums[-1] / sums[-13]) / 12
+
+
+@pytest.mark.parametrize("moves", [1, 5])
+def test_the_renyi_divergence_of_order_two_against_all_words(moves):
+    p, q = machine(3, 1, 1), machine(3, moves, 2)
+    found = hs.renyi_rate(p, q, alpha=2)
+    assert found.error < 1e-13 and float(found) == pytest.approx(growth_over_words(p, q), abs=1e-4)
+
+
+def test_it_is_a_perron_root_for_large_machines():
+    found = hs.renyi_rate(machine(40, 0, 0), machine(37, 1, 1), alpha=2)
+    assert found.kind == "certified" and found.error < 1e-13
+
+
+def test_a_start_that_lacks_a_state_can_change_the_rate():
+    """Out of phase, Q scores the long runs of 0s badly, and only a 1 brings it back."""
+    edges = [[[0, 0.99], [0.5, 0]], [[0.01, 0], [0.5, 0]]]
+    p, out_of_phase = (hs.HMM.from_edges(edges, start) for start in ([1, 0], [0, 1]))
+    assert joint_chain.after_merging(p.process, out_of_phase.process) is None
+    assert float(hs.renyi_rate(p, hs.HMM.from_edges(edges), alpha=2)) == pytest.approx(0, abs=1e-13)

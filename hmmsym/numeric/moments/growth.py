@@ -32,10 +32,17 @@ def _over_finite_beliefs(models: Sequence[Process], powers: Sequence[fmpq]) -> a
     """ρ as the Perron root of a finite matrix, or None if some scorer's beliefs seem endless.
 
     A sum over words of P(w) is a sum over P's paths. For a unifilar scorer at a power that is not
-    negative, the sum over its paths is within a constant factor of the weight that is wanted.
+    negative, the sum over its paths is within a constant factor of the weight that is wanted. At
+    a negative power, one class of its paths serves if they merge.
     """
-    by_paths = (t == 1 or (t >= 0 and beliefs.is_unifilar(m)) for m, t in zip(models, powers))
-    joint = joint_chain.of(tuple(map(joint_chain.from_support, models)), tuple(by_paths))
+    by_paths = tuple(t == 1 or (t >= 0 and beliefs.is_unifilar(m)) for m, t in zip(models, powers))
+    if powers[-1] < 0 and (len(models) == 1 or by_paths == (True, False)):
+        merged = joint_chain.after_merging(models[0], models[-1])
+        if merged is not None:  # a lone model's paths only count the words
+            own = np.log(balls.precise(merged.chances)) * (powers[0] if models[1:] else 0)
+            weights = np.exp(own + np.log(balls.precise(merged.scores)) * powers[-1])
+            return perron.of_moves(merged.origins, merged.targets, weights)
+    joint = joint_chain.of(tuple(map(joint_chain.from_support, models)), by_paths)
     if joint is None:
         return None
     roots = []
