@@ -73,8 +73,9 @@ def stationary(matrix: Array) -> Array:
     """
     a = matrix.copy()
     for k in range(len(a) - 1, 0, -1):
-        a[:k, k] /= a[k, :k].sum()
-        rows, columns = np.flatnonzero(a[:k, k]), np.flatnonzero(a[k, :k])
+        # Any ball is true, even 0, and only one that is surely 0 equals it.
+        rows, columns = (np.flatnonzero(~np.equal(line, 0)) for line in (a[:k, k], a[k, :k]))
+        a[rows, k] /= a[k, :k].sum()
         if len(rows) == len(columns) == k:
             a[:k, :k] += np.outer(a[:k, k], a[k, :k])
         else:
@@ -84,6 +85,21 @@ def stationary(matrix: Array) -> Array:
         law[k] = law[:k] @ a[:k, k]
     result: Array = law / law.sum()
     return result
+
+
+def sparing_order(moves: Array) -> list[int]:
+    """The states in an order that keeps `stationary` sparse, given the matrix of possible moves.
+
+    That removes the last state first, and each here has the fewest pairs of a move in and one out.
+    """
+    moves, left, order = moves.copy(), np.arange(len(moves)), []
+    while len(left):
+        np.fill_diagonal(moves, False)
+        k = (moves.sum(axis=0) * moves.sum(axis=1)).argmin()
+        order.append(int(left[k]))
+        moves[moves[:, k]] |= moves[k]
+        left, moves = np.delete(left, k), np.delete(np.delete(moves, k, 0), k, 1)
+    return order[::-1]
 
 
 def absorption(

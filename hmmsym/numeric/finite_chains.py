@@ -71,6 +71,10 @@ class CostedChain:
             weights[key] = score, weight - law[origin] * chance
         return LogLinear.of(ZERO, weights.values())
 
+    def _surprises(self) -> Array:
+        """The cost of each move, as balls at the working precision."""
+        return np.asarray(-np.log(balls.precise(self.scores)))
+
     def _totals(self, of_moves: Array) -> Array:
         """The sum over the moves from each state."""
         return np.asarray(
@@ -133,17 +137,18 @@ class CostedChain:
         """The mean cost of a chain without parameters, to nearly so many bits.
 
         Each 40 bits or so cost one pass over the moves. Where doubles cannot see the chain's
-        slowest moves, its stationary law is found in balls, in n³/3 steps.
+        slowest moves, its stationary law is found in balls, in at most n³/3 steps.
         """
         if self.is_short:
             return self.exact.ball(bits)
         with working_bits(bits):
-            ball, _ = self.solved(surprises := -np.log(balls.precise(self.scores)))
+            ball, _ = self.solved(self._surprises())
             is_sharp = ball.rad() <= arb(2) ** (_GUARD_BITS - bits)
             if is_sharp or self.states > costs.MOST_DENSE_STATES:
                 return ball
         with working_bits(bits + _BITS_LOST_PER_STATE * self.states):
             chances = balls.precise(self.chances)
-            law = chains.stationary(self._matrix(chances))
-            mean = sum(law * self._totals(chances * surprises), arb(0))
+            order = chains.sparing_order(self._matrix(np.ones(len(chances))) > 0)
+            law = chains.stationary(self._matrix(chances)[np.ix_(order, order)])
+            mean = sum(law * self._totals(chances * self._surprises())[order], arb(0))
             return mean if mean.rad() < ball.rad() else ball

@@ -24,6 +24,7 @@ from hmmsym.model.process import Process, Weights, remembered
 from hmmsym.model.supports import JointSupports, Support, mask, members
 from hmmsym.numeric import beliefs, costs, joint_chain
 from hmmsym.numeric.finite_chains import CostedChain
+from hmmsym.numeric.symbol_pairs import ScoredByPairs, after_one_symbol
 
 Track = tuple[Support, int]
 
@@ -82,31 +83,6 @@ def is_one_piece(q: Weights, found: Plan | None) -> bool:
         return True
     irreducible = len(chains.classes(q.moves, range(q.states))) == 1
     return irreducible and only_piece(found) is not None
-
-
-@remembered
-def _after_one_symbol(q: Process) -> list[Array | None] | None:
-    """Q's law of the next symbol after each symbol, if that is all that it depends on."""
-    if (q.emits == q.emits[0]).all():
-        return [q.emits[0]] * q.alphabet_size
-    laws: list[Array | None] = []
-    for y, column in enumerate(q.emits.T):
-        rows = (row / row.sum() for row in q.matrices.exits(y)[column.astype(bool)])
-        belief = next(rows, None)
-        if any((row != belief).any() for row in rows):
-            return None
-        laws.append(None if belief is None else belief @ q.emits)
-    return laws
-
-
-def _markov_rate(p: Process, laws: list[Array | None]) -> LogLinear:
-    """C(P, Q), where `laws` are Q's predictions after each symbol."""
-    pairs = p.matrices.after_each_symbol(p.long_run) @ p.emits  # P's law of [symbol, next symbol]
-    terms: list[tuple[Scalar, Scalar]] = []
-    for law, chances in zip(laws, pairs):
-        if law is not None:
-            terms += zip(law, -chances)
-    return LogLinear.of(ZERO, terms)
 
 
 @remembered
@@ -250,11 +226,10 @@ def by_blocks(p: Process, q: Process) -> Plan | None:
 
 
 def _by_pairs_of_symbols(p: Process, q: Process) -> Plan | None:
-    """The plan for a small hidden P and a Markov Q, from P's law of two symbols, or None."""
-    small = p.states <= costs.MOST_PAIR_STATES and p.alphabet_size <= costs.MOST_PAIR_SYMBOLS
-    if small and not beliefs.is_unifilar(p) and (laws := _after_one_symbol(q)):
-        return [(ONE, [_markov_rate(p, laws)])]
-    return None
+    """The plan for a hidden P and a Markov Q, from P's law of two symbols, or None."""
+    if beliefs.is_unifilar(p) or (laws := after_one_symbol(q)) is None:
+        return None
+    return [(w, [ScoredByPairs.of(steady(p, which), laws)]) for which, w in enumerate(p.absorption)]
 
 
 def _only_contracts(q: Process) -> bool:
@@ -264,7 +239,7 @@ def _only_contracts(q: Process) -> bool:
 
 def _by_recurrent_beliefs(p: Process, q: Process) -> Plan | None:
     """The plan if few beliefs of Q recur, and otherwise None."""
-    if _only_contracts(q) and not _after_one_symbol(q):
+    if _only_contracts(q) and after_one_symbol(q) is None:
         return None
     return [(weight, [chain]) for weight, chain in joint_chain.after_forgetting(p, q) or ()] or None
 

@@ -1,14 +1,15 @@
 """The splitting of a cross-entropy rate into pieces, against rates that are known by hand."""
 
 import math
+import random
 
 import numpy as np
 import pytest
-from helpers import example
+from helpers import example, laws, meet, sparse
 
 import hmmsym as hs
 from hmmsym.algebra.arrays import floats
-from hmmsym.numeric import structure
+from hmmsym.numeric import costs, structure
 
 SHOWN = [[1, 0], [0, 1]]
 NOISY = [[0.9, 0.1], [0.2, 0.8]]
@@ -135,3 +136,13 @@ def test_a_scorer_whose_symbols_fix_its_path_keeps_its_start():
     moves = [[0.5, 0.5, 0, 0], [0.5, 0.5, 0, 0], [0, 0, 0.2, 0.8], [0, 0, 0.2, 0.8]]
     q = hs.HMM(moves, [*SHOWN, *SHOWN], [0.5, 0.5, 0, 0])
     assert planned(COIN, q) == pytest.approx(math.log(2))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_markov_scorer_has_one_rate_in_balls_and_exactly(seed, monkeypatch):
+    p, q = sparse(seed, 4, 3), hs.markov_chain(laws(random.Random(seed), 3, 3))
+    exact = hs.cross_entropy_rate(p, q)
+    monkeypatch.setattr(costs, "MOST_PAIR_STATES", 0)
+    certified = hs.cross_entropy_rate(p, q)
+    assert (exact.kind, certified.kind) == ("exact", "certified")
+    assert meet(exact, certified) and certified.error < 1e-15
