@@ -84,6 +84,14 @@ class FloatRow(Sequence[Entry]):
         return [int(exactly.scaleb(Decimal(str(value)), shift)) for value in floats]
 
 
+def joined(rows: Sequence[Row]) -> Row:
+    """The rows end to end. Floats of one type stay a `FloatRow`, with their shortest decimals."""
+    floats = [row.floats for row in rows if isinstance(row, FloatRow)]
+    if len(floats) == len(rows) and len({part.dtype for part in floats}) == 1:
+        return FloatRow(np.concatenate(floats))
+    return [entry for row in rows for entry in row]
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Prefix errors with where they arose."""

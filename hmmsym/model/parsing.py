@@ -9,7 +9,7 @@ from hmmsym.algebra import chains, reals
 from hmmsym.algebra.arrays import Array, filled
 from hmmsym.algebra.rational import ONE, ZERO, Scalar, all_names
 from hmmsym.model import laws, mistakes, tables
-from hmmsym.model.entries import FloatRow, Row, Symbols, located
+from hmmsym.model.entries import FloatRow, Row, Symbols, joined, located
 from hmmsym.model.matrices import EdgeEmitting, Matrices, StateEmitting
 from hmmsym.model.process import Labels, Process
 from hmmsym.model.tables import EntryTable, Names, is_made_up, mention, some
@@ -92,7 +92,7 @@ class Parser:
         size, names = matrices[0].height, matrices[0].rows
         G = np.full((len(matrices), size, size), ZERO)  # [symbol, state, next state]
         for i in range(size):
-            row = [entry for matrix in matrices for entry in matrix.cells[i]]
+            row = joined([matrix.cells[i] for matrix in matrices])
             if not laws.is_zero(row):
                 law = self.law(row, None, f"edges row {mention(names, i)}, over all symbols")
                 G[:, i] = np.reshape(np.array(law), (-1, size))

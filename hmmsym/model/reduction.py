@@ -9,8 +9,8 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from hmmsym.algebra.arrays import Array
-from hmmsym.algebra.rational import ONE, ZERO, Scalar, quick_key
+from hmmsym.algebra.arrays import Array, filled
+from hmmsym.algebra.rational import ZERO, Scalar, quick_key
 from hmmsym.model.matrices import EdgeEmitting, Matrices, StateEmitting
 from hmmsym.model.process import Labels, Process, remembered
 from hmmsym.model.quantity import Quantity, Term
@@ -92,8 +92,11 @@ def _by_past(model: Process) -> Process:
     columns = model.M if factored else model.G.reshape(-1, model.states)
     if model.given_start is not None:
         columns = np.vstack([columns, model.given_start])
-    totals = columns.sum(axis=0)
-    classes = _same_rows((columns / np.where(totals.astype(bool), totals, ONE)).T)
+    rows, targets = np.nonzero(columns)
+    totals, scaled = filled((model.states,), ZERO), columns.copy()
+    np.add.at(totals, targets, columns[rows, targets])
+    scaled[rows, targets] /= totals[targets]
+    classes = _same_rows(scaled.T)
     if len(classes) == model.states:
         return model
     shares = np.full((len(classes), model.states), ZERO, dtype=object)
