@@ -333,10 +333,11 @@ MOST_MIXED = 32  # components of one model, past which no rule is sought
 FINEST_RULE = 1e-13  # an error that a rule in doubles need not try to beat
 SAMPLED_RULE = 1e-7  # the error of a rule whose stand-ins are to be sampled
 SECOND_RULE = 100  # times finer than the first, where two rules are compared
-PAIR_PLACES = 6  # that an entry of a matrix of rates aims for
+PAIR_PLACES, PAIR_ERROR = 6, 0.008  # for an entry of a matrix; its relative error, if sampled
+MOST_DRIFT_STATES, DRIFT_STRIDE = 32, 12  # of a model, and steps between two drifts
 FEWEST_PARTICLE_STEPS = 60
 SAMPLED_GROWTH = 1e-4  # an error of the operator's in log ρ, past which particles are tried
-PLAIN_SPEED = 5  # of the operator in plain doubles, beside the price of a solve with a certificate
+PLAIN_PASS = 0.1  # the price of a pass of the operator in plain doubles, beside one in balls
 PILOT_DRAWS = 64  # from each component, which fit the controls of a simulation
 MOST_DRAWN = 4e6  # features and densities of the observations at one step
 DRAWN_AT_ONCE = 4096  # observations, so that their densities stay in the cache
@@ -345,6 +346,11 @@ DRAWN_AT_ONCE = 4096  # observations, so that their densities stay in the cache
 def usual_places(states: int) -> int:
     """The decimals that the operator reaches quickly, for a scorer with so many states."""
     return {1: 13, 2: 12, 3: 8}.get(states, 6)
+
+
+def drift(factors: int, symbols: int) -> float:
+    """The seconds for the drifts of one belief."""
+    return factors**2 * 8e-9 + symbols * factors * (4e-9 + factors * 1e-10)
 
 
 def drawn_observation(features: int, components: int) -> float:

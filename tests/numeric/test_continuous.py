@@ -10,6 +10,7 @@ from helpers import example, run_json
 
 import hmmsym as hs
 from hmmsym.answers.path import answer
+from hmmsym.numeric.estimates import particles
 from hmmsym.question.forms import AsNumber
 from hmmsym.question.question import ask
 from hmmsym.question.statistics import Expectation
@@ -193,3 +194,17 @@ def test_every_other_function_of_a_model_refuses(name):
     needed = [key for key, option in options.items() if option.default is option.empty]
     with pytest.raises(hs.HmmsymError, match=r"Gaussian emissions|no parameter"):
         getattr(hs, name)(**{key: ARGUMENTS[key] for key in needed})
+
+
+def test_interleaving_a_filter_keeps_its_rate():
+    """Two copies of dicode in turn have four states, and are sampled with drifts."""
+    channel = hs.gaussian_channel([1, -1], [1, 0, -1], 2)
+    assert holds(hs.information_rate(example("fair"), channel, 4, bits=True), 0.443341734, 2e-5)
+
+
+@pytest.mark.parametrize("alpha", [0.5, 2])
+def test_particles_find_the_growth_of_two_chains(alpha):
+    p, q = (hs.HMM(moves, np.eye(2) + 1e-13).process for moves in (A, B))
+    root = np.linalg.eigvals(A**alpha * B ** (1 - alpha)).max()
+    found = particles.log_growth(p, q, alpha, seconds=0.02, seed=0)
+    assert abs(float(found.mid()) - math.log(root)) < 3 * found.rad() < 3e-3

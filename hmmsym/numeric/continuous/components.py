@@ -101,9 +101,14 @@ class Gaussians(Components):
         return sums[peaked] / (a + b)[peaked], (a + b)[peaked] ** -0.5
 
     def _features(self, sources: Array, rng: np.random.Generator) -> Array:
-        z = rng.standard_normal((self.means.shape[1], len(sources)))
-        products = [z * z] if self.variances.ndim == 2 else [z[i] * z[i:] for i in range(len(z))]
-        return np.vstack([np.ones(len(sources)), z, *products])
+        features, end = np.empty((len(self.form(int(sources[0]))[1]), len(sources))), 0
+        features[0], z = 1, rng.standard_normal(out=features[1 : 1 + self.means.shape[1]])
+        products = features[1 + len(z) :]
+        for a, b in (
+            [(z, z)] if self.variances.ndim == 2 else ((z[i], z[i:]) for i in range(len(z)))
+        ):
+            np.multiply(a, b, out=products[end : (end := end + len(b))])
+        return features
 
     def _linear_form(self, source: int) -> tuple[Array, Array]:
         # To component d the draw is shift + stretch·z, in its own standard coordinates.

@@ -55,7 +55,7 @@ def _compared(
     if len(boxes) == len(scorers):
         family = _PlainFamily(source.G[list(symbols)], tuple(powers), boxes)
         tolerance = (goal.tolerance / 4).max(arb(costs.OPERATOR_ROUNDING))
-        seconds = costs.PLAIN_SPEED * min(goal.seconds, costs.PATIENT_SECONDS / 4)
+        seconds = min(goal.seconds / 2, costs.PATIENT_SECONDS / 4)
         with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
             found = resolutions.by_operator(
                 family, lambda at: np.array([compute(at)]), tolerance, seconds, precise=False

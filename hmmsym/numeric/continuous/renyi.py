@@ -73,18 +73,20 @@ def _log_growth(p: Process, q: Process, alpha: fmpq, goal: Goal, seed: int) -> O
 def _least_of_samples(log_growth: Callable[[fmpq], arb]) -> tuple[arb, fmpq]:
     """The least value of a noisy convex function on (0, 1), by parabolas on ever closer points.
 
-    What the last parabola promises beyond its middle point counts as error.
+    The value is taken at the last parabola's vertex, and its miss there counts as error.
     """
-    best = fmpq(1, 2)
+    best, edge = fmpq(1, 2), fmpq(1, 1000)
     for step in (fmpq(1, 4), fmpq(1, 8), fmpq(1, 16)):
-        centre = min(max(best, step + fmpq(1, 64)), 1 - step - fmpq(1, 64))
-        below, middle, above = (log_growth(centre + k * step) for k in (-1, 0, 1))
-        slope, curve = float(above - below) / 2, float(below - 2 * middle + above)
-        move = np.clip(
-            -slope / max(curve, 1e-300), float(-centre / step), float((1 - centre) / step)
-        )
-        best = centre + step * fmpq(round(move * 100), 100)
-    return middle + arb(0, abs(slope * move + curve * move**2 / 2)), centre
+        centre = min(max(best, step + edge), 1 - step - edge)
+        below, middle, above = (float(log_growth(centre + k * step)) for k in (-1, 0, 1))
+        slope, curve = (above - below) / 2, max(below - 2 * middle + above, 1e-100)
+        vertex = np.clip(float(centre) - float(step) * slope / curve, float(edge), float(1 - edge))
+        best = fmpq(round(vertex * 10**4), 10**4)
+    move, found = float((best - centre) / step), log_growth(best)
+    miss = abs(middle + slope * move + curve * move**2 / 2 - float(found))
+    # At an edge, the least value may lie beyond it.
+    beyond = abs(slope + curve * move) * float(edge / step) * (best in (edge, 1 - edge))
+    return arb(found.mid(), math.hypot(float(found.rad()), miss / 2, beyond)), best
 
 
 def _heavy_tails(problem: Problem, alpha: float) -> Infinite | None:

@@ -88,6 +88,7 @@ class DensitySimulation(Simulation):
     """A simulation in which `walk` gives the beliefs after each observation, with its score."""
 
     filters: list[DensityFilter]  # type: ignore[assignment]
+    spread_left = 0.2
 
     def __init__(
         self,

@@ -13,12 +13,14 @@ from hmmsym.algebra.arrays import floats, logarithms
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_precision
 from hmmsym.model.process import Process, Weights
+from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import closed_forms, costs, enclosures, rates, structure
 from hmmsym.numeric.continuous import operator, stand_ins
 from hmmsym.numeric.continuous.problem import Problem, blocks_of
 from hmmsym.numeric.continuous.simulation import DensitySimulation
 from hmmsym.numeric.continuous.stand_ins import StandIn
 from hmmsym.numeric.estimates import conditional, sampling, variance
+from hmmsym.numeric.estimates.drifts import DriftSimulation
 from hmmsym.numeric.outcome import UNKNOWN, Certainty, Goal, Method, Outcome
 from hmmsym.runtime.errors import HypothesisError
 
@@ -42,6 +44,20 @@ def by_quadrature(found: Outcome, shift: float, error: float) -> Outcome:
     return Outcome(ball, (Method.QUADRATURE, *found.methods), Certainty.ESTIMATE)
 
 
+def _is_periodic(problem: Problem) -> bool:
+    return not all(q == problem.p or blocks_of(q) for _, _, q in problem.quantity)
+
+
+def _sampled(quantity: Quantity, goal: Goal, seed: rates.Seed) -> Outcome:
+    """A stand-in's rate by sampling. A small model's entropy has sharper controls than usual."""
+    (p,) = quantity.sources
+    if quantity != Quantity.entropy(p) or p.states > costs.MOST_DRIFT_STATES:
+        return rates.rate(quantity, goal, "sampling", seed)
+    simulation = partial(DriftSimulation, p, np.random.default_rng(seed))
+    found = sampling.simulated(simulation, lambda run: run.rate(sampling.Target.of(goal, 1)))
+    return Outcome.estimated(arb(*found), Method.SAMPLING)
+
+
 def _of_stand_in(
     problem: Problem, goal: Goal, method: str | None, seed: rates.Seed
 ) -> Outcome | None:
@@ -58,9 +74,9 @@ def _of_stand_in(
         found.append(restored(stand_in, Outcome.estimated(ball, Method.OPERATOR_TWICE)))
         if ball.rad() <= goal.tolerance.max(arb(costs.SHARP_CERTIFICATE)):
             return found[0]
-    tolerance = max(rule_tolerance(goal) / 10, costs.SAMPLED_RULE)
+    tolerance = max(rule_tolerance(goal), costs.SAMPLED_RULE)
     if method is None and (stand_in := stand_ins.of_costs(problem, tolerance)):
-        found.append(restored(stand_in, rates.rate(stand_in.quantity, goal, "sampling", seed)))
+        found.append(restored(stand_in, _sampled(stand_in.quantity, goal, seed)))
     return min(found, key=lambda outcome: outcome.ball.rad(), default=None)
 
 
@@ -84,6 +100,8 @@ def _simulated(problem: Problem, goal: Goal, seed: rates.Seed) -> Outcome:
     blocks = [None if q == p else _blocks(q) for _, _, q in problem.quantity]
     runs = len(p.closed_classes) * (1 + sum(len(own) for own in blocks if own and own[1:]))
     target, methods = sampling.Target.of(goal, runs), set()
+    if goal.quick <= costs.PAIR_SECONDS:
+        target = replace(target, relative=costs.PAIR_ERROR)
 
     def value(source: Process, scorers: sampling.Scorers) -> arb:
         if all(q.states == q.can_emit.sum() == 1 for _, q in scorers):
@@ -116,7 +134,9 @@ def rate(problem: Problem, goal: Goal, method: str | None, seed: rates.Seed) -> 
     if method in (None, "exact") and closed_forms.is_zero(problem.quantity):
         return SAME
     with working_precision(goal.places):
-        may_use_a_rule = method in (None, "operator") and problem.dimension == 1
+        is_small = all(process.states <= 2 for process in problem.quantity.processes)
+        has_time = is_small or goal.seconds > costs.PAIR_SECONDS or _is_periodic(problem)
+        may_use_a_rule = method in (None, "operator") and problem.dimension == 1 and has_time
         if may_use_a_rule and (
             found := _of_stand_in(problem, attainable(problem, goal), method, seed)
         ):

@@ -43,12 +43,13 @@ class Target:
     """The error to aim for, and two budgets in seconds.
 
     If `patient` seconds should reach the `tolerance`, they are spent. Otherwise `quick` seconds
-    are, or somewhat more if that gives two significant digits.
+    are, or somewhat more if that gives the `relative` error.
     """
 
     tolerance: float
     quick: float
     patient: float
+    relative: float = costs.TWO_DIGITS
 
     @staticmethod
     def of(goal: Goal, runs: int) -> "Target":
@@ -143,7 +144,7 @@ def _next_seconds(target: Target, spent: float, value: float, spread: float) -> 
     least = spread * 1e-6
     for_tolerance = costs.SAMPLE_MARGIN * spent * (spread / max(target.tolerance, least)) ** 2
     if for_tolerance > target.patient:
-        wanted = max(costs.TWO_DIGITS * abs(value), least, _ROUNDING)
+        wanted = max(target.relative * abs(value), least, _ROUNDING)
         for_two_digits = costs.SAMPLE_MARGIN * spent * (spread / wanted) ** 2
         return max(target.quick, min(for_two_digits, costs.DIGIT_SECONDS * costs.STAGE_SHARE))
     return for_tolerance
@@ -154,6 +155,9 @@ class Simulation:
 
     `price` is the seconds for one step of one chain.
     """
+
+    fewest_chains = costs.FEWEST_CHAINS  # in one batch
+    spread_left = 1.0  # about the share of the costs' spread that the controls leave
 
     def __init__(
         self, p: Process, scorers: Scorers, rng: np.random.Generator, logarithmic: bool
@@ -205,6 +209,11 @@ class Simulation:
         )
         return -sum(scores, np.zeros(chances.shape[1]))
 
+    def _controls(self, beliefs: list[Array]) -> Array:
+        """Functions of the beliefs whose means are 0, at [control, chain]."""
+        excess = self.filters[0].laws(beliefs[0]) - self.paths.law[:, None]
+        return np.delete(excess, self.paths.law.argmax(), axis=0)  # the others fix that one
+
     def _start_effect(self, length: int) -> tuple[float, float]:
         """The gap over the last quarter of a few stretches, and the spread of their mean costs.
 
@@ -240,7 +249,8 @@ class Simulation:
             raise UnderflowError
         gaps = stretches.weights * abs(differences).sum(axis=0) / len(scored)
         widest_gaps = np.sort(gaps)[-4:]
-        spread = (stretches.weights * total).std() / len(scored)
+        total -= np.average(total, weights=stretches.weights)
+        spread = self.spread_left * (stretches.weights * total).std() / len(scored)
         return float(widest_gaps.mean()), float(spread)
 
     def burn_in(self, tolerance: float, seconds: float) -> BurnIn:
@@ -262,29 +272,27 @@ class Simulation:
         scored = range(skipped, skipped + steps, max(self.stride, skipped // 100))
         total = np.zeros(chains)
         greatest = np.zeros(chains)  # distance of one cost from the mean so far
-        visits = np.zeros((len(self.paths.law), chains))
+        controls = np.zeros((1, chains))
         for time, beliefs in enumerate(self.walk(stretches.symbols, self.starts(chains))):
             if time in scored:
                 cost = self._costs(beliefs)
                 total += cost
-                visits += self.filters[0].laws(beliefs[0])
+                controls = controls + self._controls(beliefs)
                 mean_so_far = total / (scored.index(time) + 1)
                 np.maximum(greatest, abs(cost - mean_so_far), out=greatest)
         if not np.isfinite(total).all():
             raise UnderflowError
-        excess = visits.T / len(scored) - self.paths.law
-        controls = np.delete(excess, self.paths.law.argmax(), axis=1)  # the others fix that one
         unseen = float((greatest * stretches.weights).max()) / (len(scored) * chains)
-        return Sample(stretches.weights, total / len(scored), controls, unseen)
+        return Sample(stretches.weights, total / len(scored), controls.T / len(scored), unseen)
 
     def _sized(self, skipped: int, seconds: float) -> tuple[int, int, int]:
         """The steps to score, the stretches in a batch and the batches, for this budget."""
-        longest = int(seconds / self.seconds(1, costs.FEWEST_CHAINS))
+        longest = int(seconds / self.seconds(1, self.fewest_chains))
         steps = max(skipped, 4 * self.stride, min(costs.scored_steps(skipped), longest - skipped))
         length = skipped + steps
         room = costs.most_chains(length, self.paths.symbols)
         affordable = (seconds / length - costs.SAMPLING_STEP) / self.price
-        chains = int(np.clip(affordable, costs.FEWEST_CHAINS, room))
+        chains = int(max(min(affordable, room), self.fewest_chains))
         return steps, chains, max(1, int(seconds / self.seconds(length, chains)))
 
     def _false_alarms(self, steps: int) -> float:

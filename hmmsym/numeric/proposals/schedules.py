@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from flint import arb, ctx
 
+from hmmsym.algebra.arrays import floats
 from hmmsym.algebra.balls import nats
 from hmmsym.numeric import costs
 from hmmsym.numeric.proofs.chebyshev import Grid
@@ -132,6 +133,8 @@ def operator_seconds(operator: Operator) -> float:
     grid, bits = operator.space.grid, operator.bits if operator.precise else None
     terms = costs.operator_terms(grid.counts)
     passes = 1 + costs.CERTIFICATE_GRID ** len(grid.counts)
+    if operator.lift is floats:  # an estimate in plain doubles, which has no certificate
+        passes = costs.PLAIN_PASS
     solve = costs.operator_solve(grid.size, terms, symbols, states, bits)
     return solve + passes * pass_seconds(operator, grid)
 
