@@ -339,7 +339,7 @@ KINDS = [
 ]
 
 
-def misses(kind, seed):
+def misses(kind, seed, case=Case):
     """For each value that the kind gives on a case, its distance from the truth, in its errors.
 
     The truth's own radius is taken off the distance. A miss is None if that radius is larger than
@@ -347,7 +347,7 @@ def misses(kind, seed):
     """
     with warnings.catch_warnings(action="ignore"), mpmath.workdps(60), working_precision(60):
         try:
-            pairs = kind(Case(seed))
+            pairs = kind(case(seed))
         except hs.HypothesisError:
             return []
         found = []
@@ -358,13 +358,13 @@ def misses(kind, seed):
         return found
 
 
-def main(count, first, words):
+def main(count, first, words, kinds, case):
     print("| Estimate | Cases answered | Values judged | Within 1 error | Within 3 | Worst miss |")
     print("|---|---|---|---|---|---|")
     kept = True
-    for kind in KINDS:
+    for kind in kinds:
         if any(word in kind.__name__ for word in words or [""]):
-            found = {seed: misses(kind, seed) for seed in range(first, first + count)}
+            found = {seed: misses(kind, seed, case) for seed in range(first, first + count)}
             sizes = np.array([size for row in found.values() for size in row if size is not None])
             one, three = np.mean(sizes <= 1), np.mean(sizes <= 3)
             name, answered = kind.__name__.replace("_", " "), sum(map(bool, found.values()))
@@ -381,8 +381,13 @@ def main(count, first, words):
     return kept
 
 
-if __name__ == "__main__":
+def run(kinds, case):
+    """The exit status for the command's arguments."""
     numbers = [int(word) for word in sys.argv[1:] if word.isdigit()]
     words = [word for word in sys.argv[1:] if not word.isdigit()]
     count, first = [*numbers, *(100, 0)[len(numbers) :]]
-    sys.exit(not main(count, first, words))
+    return not main(count, first, words, kinds, case)
+
+
+if __name__ == "__main__":
+    sys.exit(run(KINDS, Case))
