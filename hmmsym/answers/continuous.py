@@ -19,19 +19,19 @@ from hmmsym.model.quantity import Infinite
 from hmmsym.numeric.continuous import renyi, statistics
 from hmmsym.numeric.continuous.problem import Problem
 from hmmsym.numeric.outcome import Goal, Outcome
-from hmmsym.question.forms import AsNumber, AsPairs, AsSeries, Form
+from hmmsym.question.forms import AsNumber, AsPairs, AsSeries, AtLength, Form
 from hmmsym.question.question import Question
 from hmmsym.question.statistics import Chernoff, Expectation, Optimum, Renyi, Statistic, Variance
 from hmmsym.question.subjects import CROSS_ENTROPY, DIVERGENCE, ENTROPY, INFORMATION, Kind, Subject
 from hmmsym.results.rates import Rate
 from hmmsym.runtime.errors import HypothesisError, InputError, out_of_reach
-from hmmsym.runtime.wording import option
+from hmmsym.runtime.wording import either, option
 
 
-def refusal(subject: Subject, wanted: str) -> HypothesisError:
+def refusal(subject: Subject, wanted: str, advice: str = "") -> HypothesisError:
     """The error that says what a continuous subject does not have."""
     has = subject.models[0].densities or "a channel with Gaussian noise"
-    return HypothesisError(f"there is no {wanted} for {has}")
+    return HypothesisError(f"there is no {wanted} for {has}: it needs a finite alphabet{advice}")
 
 
 def observed(subject: Subject, n: int | None = None) -> tuple[Kind, list[HMM]]:
@@ -157,6 +157,9 @@ def answer(question: Question[Any]) -> Any:
         raise refusal(subject, str(subject.kind))
     if (known := _KNOWN.get((type(form), type(statistic)))) is not None:
         return known(question)
+    if type(statistic) is Expectation and isinstance(form, AtLength):
+        how = either(python="`conditional_values` gives", command="`plot convergence` draws")
+        raise refusal(subject, form.noun, f". {how} D_N as decimals")
     if type(statistic) is Expectation:
         raise refusal(subject, form.noun)
     raise refusal(

@@ -38,7 +38,9 @@ class LowSnr:
         self.subject, self.form = question.subject, question.form
         form, (kind, models) = self.form, continuous.observed(self.subject, self.form.n)
         if not isinstance(densities := models[0].densities, Gaussian) or densities.dimension > 1:
-            raise continuous.refusal(self.subject, "series")
+            raise HypothesisError(
+                f"there is no series for {densities}: it needs Gaussians in one dimension"
+            )
         if form.method == "operator":
             raise continuous.refusal(self.subject, "series by the operator")
         processes, rows = shared_components(models)

@@ -92,8 +92,18 @@ def test_only_a_rate_of_zero_makes_a_word_impossible():
     p = hs.HMM(A, hs.Poisson([0, 3]))
     assert hs.kl_rate(p, hs.HMM([[0, 1], [1, 0]], hs.Poisson([0, 3]))).witness == ("1", "1")
     assert holds(hs.kl_rate(one(hs.Poisson([0])), one(hs.Poisson([3]))), 3, 1e-10)
-    truth = 3 * math.log(3e90) - 3
-    assert holds(hs.kl_rate(one(hs.Poisson([3])), one(hs.Poisson([1e-90]))), truth, 1e-9)
+    p, q = one(hs.Poisson([3])), one(hs.Poisson(["1e-400"]))
+    for method in (None, "sampling"):
+        assert holds(hs.kl_rate(p, q, method=method), 3 * math.log(3 * 10**400) - 3, 1e-8)
+
+
+def test_a_start_in_a_state_whose_density_underflows(monkeypatch):
+    monkeypatch.setattr("hmmsym.numeric.costs.MOST_DRAWN", 2e4)
+    p, q = one(hs.Gaussian([0], 1)), hs.HMM(B, hs.Gaussian([60, 0], 1), [1, 0])
+    truths = 1800, -math.log(B[0, 1]), -math.log(B[1, 1])
+    for pair in ((p, q), (in_the_plane(p, 0, 1), in_the_plane(q, 0, 1))):
+        for value, truth in zip(hs.conditional_values(*pair, 3), truths):
+            assert abs(value - truth) <= value.error < 0.01
 
 
 @pytest.mark.parametrize("method", [None, "sampling"])
@@ -121,7 +131,7 @@ def in_the_plane(model, mean, variance):
     (means, variances), shear = model.densities.tables.values(), np.array([[1, 2], [-1, 1]])
     centres = [shear @ [float(m), mean] for m in means[:, 0]]
     spreads = [shear @ np.diag([float(v), variance]) @ shear.T for v in variances[:, 0]]
-    return hs.HMM(model.transition, hs.Gaussian(centres, spreads))
+    return hs.HMM(model.transition, hs.Gaussian(centres, spreads), model.start)
 
 
 def test_two_dimensions(monkeypatch):

@@ -7,11 +7,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from hmmsym.algebra.arrays import Array
+from hmmsym.algebra.arrays import Array, floats, logarithms
 from hmmsym.runtime import limits
+from hmmsym.runtime.errors import HypothesisError
 
 NEVER = -1e100  # stands for log 0 in a product with a count, where −∞ would give no number
 _EPSILON = 2.3e-16
+_LEAST_RATE, _MOST_COUNTS = 1e-250, 10**15
 
 
 class Components:
@@ -147,10 +149,16 @@ class Poissons(Components):
     are_counts = True
 
     def __init__(self, rates: Array) -> None:
-        self.means, self.rounding = rates, _EPSILON * 4 * (4 + math.sqrt(rates.max()))
+        """The `rates` are exact. One below the doubles is raised, and its logarithm is kept."""
+        if rates.max() > _MOST_COUNTS:
+            raise HypothesisError(f"a rate is past {_MOST_COUNTS:.0e}, where doubles cannot count")
+        is_tiny = (rates != 0) & (floats(rates) < _LEAST_RATE)
+        self.means = np.where(is_tiny, _LEAST_RATE, floats(rates))
+        self._deficits = np.where(is_tiny, logarithms(rates) - math.log(_LEAST_RATE), 0)
+        self.rounding = _EPSILON * 4 * (4 + math.sqrt(self.means.max()))
 
     def logs(self, points: Array) -> Array:
-        return _log_poisson(points, self.means)
+        return np.asarray(_log_poisson(points, self.means) + points * self._deficits)
 
     def bumps(self, first: Array, second: Array, alpha: float) -> tuple[Array, Array]:
         with np.errstate(all="ignore"):
@@ -167,7 +175,7 @@ class Poissons(Components):
         with np.errstate(all="ignore"):
             near = 2 * self.means > own
             slopes = np.where(near, np.log1p((self.means - own) / own), np.log(self.means / own))
-        slopes = np.where(own > 0, np.maximum(slopes, NEVER), 0)
+        slopes = np.where(own > 0, np.maximum(slopes + self._deficits, NEVER), 0)
         # The trapezoid rule gives the mean of log f_c, and at small rates it takes every count.
         steps = np.ceil(np.sqrt(own + 1) / 4)
         counts = np.maximum(np.floor(own) - 60 * steps, 0) + steps * np.arange(121)[:, None]

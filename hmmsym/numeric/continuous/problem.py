@@ -47,7 +47,7 @@ class Problem:
             narrowest = np.argmin([v.max() for v in variances])
             components = Gaussians(doubles(means - means[narrowest]), np.array(variances))
         else:
-            components = Poissons(doubles(means))
+            components = Poissons(each(lambda rate: reals.approximate(rate, _BITS), means))
         if not components.rounding < _MOST_ROUNDING:
             raise HypothesisError("the densities are too narrow, beside their means, for doubles")
         return Problem(terms(*map(_rational, processes)).mapped(reduced), components)

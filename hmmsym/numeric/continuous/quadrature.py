@@ -45,14 +45,17 @@ class Rule(NamedTuple):
 class Mixtures:
     """The mixtures of its `used` components that a process can make for one observation.
 
-    Where every move is possible, no weight is less than exp(−reach) times another.
+    Where every move is possible, no weight is less than exp(−reach) times another. The first
+    observation's weights are those of the start, which counts only `from_start`.
     """
 
-    def __init__(self, process: Process) -> None:
+    def __init__(self, process: Process, from_start: bool = False) -> None:
         self.used, self.reach = np.flatnonzero(process.can_emit.any(axis=0)), math.inf
         if isinstance(process.matrices, StateEmitting):
             least = logarithms(process.emits)[process.can_emit].min()
             self.reach = float(-2 * logarithms(process.M).min() - least)
+        if from_start and process.given_start is not None:
+            self.reach -= float(logarithms(process.given_start).min())
 
     def logs(self, at_nodes: Array, at_probes: Array) -> Array:
         """log(mixture) at [trial, node], for each component and each pair that cross at a probe."""

@@ -196,8 +196,6 @@ class DensitySimulation(Simulation):
         found, remembered = [], 0.0
         beliefs = sampling.tiled(self.filters, starts, chains)
         for time, step in enumerate(track(self._steps(symbols, beliefs, 0), "symbols", n)):
-            if not np.isfinite(step).all():
-                raise UnderflowError
             mean, ahead = self._control_means(law)
             # The usual score is taken off in full, so that components too rare to be drawn count.
             values = step[0] + step[2] - mean

@@ -88,15 +88,15 @@ class StandIn:
         return Quantity((*self.quantity, Term(multiple, self.quantity.terms[0].source, law)))
 
 
-def of_costs(problem: Problem, tolerance: float) -> StandIn | None:
+def of_costs(problem: Problem, tolerance: float, from_start: bool = False) -> StandIn | None:
     """The stand-in for the costs −log Q(y | past), or None if no affordable rule serves.
 
     The nodes lie where P has its mass, and there Q's densities may all be tiny. So each node's are
     divided by the greatest, whose logarithm goes into the offset. A last symbol, which P never
-    emits, takes up the rest of Q's rows.
+    emits, takes up the rest of Q's rows. It serves the first observations only `from_start`.
     """
     p, components = problem.p, problem.components
-    mixtures = {process: Mixtures(process) for process in problem.quantity.processes}
+    mixtures = {process: Mixtures(process, from_start) for process in problem.quantity.processes}
     emitted = mixtures[p].used
     if problem.dimension > 1 or max(len(m.used) for m in mixtures.values()) > costs.MOST_MIXED:
         return None

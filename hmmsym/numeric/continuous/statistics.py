@@ -1,6 +1,6 @@
 """Each statistic of a problem: from a stand-in if a rule serves, and otherwise by simulation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import takewhile
@@ -44,8 +44,12 @@ def by_quadrature(found: Outcome, shift: float, error: float) -> Outcome:
     return Outcome(ball, (Method.QUADRATURE, *found.methods), Certainty.ESTIMATE)
 
 
-def _is_periodic(problem: Problem) -> bool:
-    return not all(q == problem.p or blocks_of(q) for _, _, q in problem.quantity)
+def _suits_a_rule(problem: Problem, goal: Goal) -> bool:
+    """Whether a stand-in is worth building. A periodic scorer has no other way."""
+    states = max(process.states for process in problem.quantity.processes)
+    most = costs.MOST_DRIFT_STATES if goal.seconds > costs.PAIR_SECONDS else 2
+    is_periodic = not all(q == problem.p or blocks_of(q) for _, _, q in problem.quantity)
+    return problem.dimension == 1 and (states <= most or is_periodic)
 
 
 def _sampled(quantity: Quantity, goal: Goal, seed: rates.Seed) -> Outcome:
@@ -67,7 +71,9 @@ def _of_stand_in(
         shift = problem.p.long_run_in(floats) @ stand_in.state_offsets
         return by_quadrature(found, float(shift), stand_in.error)
 
-    found = []
+    if not _suits_a_rule(problem, goal):
+        return None
+    found, goal = [], attainable(problem, goal)
     is_small = max(q.states for _, _, q in problem.quantity) <= costs.MOST_OPERATOR_STATES
     stand_in = stand_ins.of_costs(problem, rule_tolerance(goal)) if is_small or method else None
     if stand_in and (ball := operator.rate(stand_in.quantity, goal)).is_finite():
@@ -134,12 +140,7 @@ def rate(problem: Problem, goal: Goal, method: str | None, seed: rates.Seed) -> 
     if method in (None, "exact") and closed_forms.is_zero(problem.quantity):
         return SAME
     with working_precision(goal.places):
-        is_small = all(process.states <= 2 for process in problem.quantity.processes)
-        has_time = is_small or goal.seconds > costs.PAIR_SECONDS or _is_periodic(problem)
-        may_use_a_rule = method in (None, "operator") and problem.dimension == 1 and has_time
-        if may_use_a_rule and (
-            found := _of_stand_in(problem, attainable(problem, goal), method, seed)
-        ):
+        if method in (None, "operator") and (found := _of_stand_in(problem, goal, method, seed)):
             return found
         if method in (None, "sampling"):
             return _simulated(problem, goal, seed)
@@ -148,34 +149,33 @@ def rate(problem: Problem, goal: Goal, method: str | None, seed: rates.Seed) -> 
     )
 
 
-def conditionals(problem: Problem, n: int, goal: Goal, seed: int) -> list[Outcome]:
-    """The value for observation N given those before it, for N = 1 to n, from the true starts.
+def _conditionals_by_rule(problem: Problem, n: int, goal: Goal) -> Iterator[Outcome]:
+    """The values from N = 1 on, for as long as a stand-in gives them without sampling.
 
-    It is the difference of two values on blocks, so the rule's error counts 2N − 1 times.
+    Each is the difference of two values on blocks, so the rule's error counts 2N − 1 times.
     """
+    if not _suits_a_rule(problem, goal):
+        return
+    if (stand_in := stand_ins.of_costs(problem, rule_tolerance(goal), from_start=True)) is None:
+        return
+    law, moves, offsets = problem.p.initial_in(floats), floats(problem.p.M), stand_in.state_offsets
+    outcomes = conditional.values(stand_in.quantity, n, goal, 0)
+    for k, outcome in enumerate(takewhile(lambda x: not x.sampled, outcomes)):
+        yield by_quadrature(outcome, float(law @ offsets), (2 * k + 1) * stand_in.error)
+        law = law @ moves
+
+
+def conditionals(problem: Problem, n: int, goal: Goal, seed: int) -> list[Outcome]:
+    """The value for observation N given those before it, for N = 1 to n, from the true starts."""
     goal = replace(attainable(problem, goal), insists=False)
-    found: list[Outcome] = []
-    with working_precision(goal.places):
-        if stand_in := stand_ins.of_costs(problem, rule_tolerance(goal)):
-            law, moves = problem.p.initial_in(floats), floats(problem.p.M)
-            offsets, outcomes = (
-                stand_in.state_offsets,
-                conditional.values(stand_in.quantity, n, goal, 0),
-            )
-            for k, outcome in enumerate(takewhile(lambda x: not x.sampled, outcomes)):
-                found.append(
-                    by_quadrature(outcome, float(law @ offsets), (2 * k + 1) * stand_in.error)
-                )
-                law = law @ moves
-        if len(found) < n:
-            scorers, rng = (
-                [(sign, q) for sign, _, q in problem.quantity],
-                np.random.default_rng(seed),
-            )
-            simulation = partial(DensitySimulation, problem.components, problem.p, scorers, rng)
-            drawn = sampling.simulated(simulation, lambda run: run.conditionals(n, goal.quick))
-            found += [Outcome.estimated(ball, Method.SAMPLING) for ball in drawn[len(found) :]]
-    return found
+    with working_precision(goal.places), np.errstate(all="ignore"):
+        if len(found := list(_conditionals_by_rule(problem, n, goal))) == n:
+            return found
+        scorers, rng = [(sign, q) for sign, _, q in problem.quantity], np.random.default_rng(seed)
+        # A start may lack a state, as if a move were impossible, so it needs logarithms.
+        run = DensitySimulation(problem.components, problem.p, scorers, rng, logarithmic=True)
+        drawn = run.conditionals(n, goal.quick)[len(found) :]
+    return found + [Outcome.estimated(ball, Method.SAMPLING) for ball in drawn]
 
 
 def at_two_rules(compute: Callable[[float], Outcome], goal: Goal) -> Outcome:
