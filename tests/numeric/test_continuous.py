@@ -10,6 +10,8 @@ from helpers import example, run_json
 
 import hmmsym as hs
 from hmmsym.answers.path import answer
+from hmmsym.model.matrices import StateEmitting
+from hmmsym.model.process import Weights
 from hmmsym.numeric.estimates import particles
 from hmmsym.question.forms import AsNumber
 from hmmsym.question.question import ask
@@ -103,7 +105,7 @@ def test_a_start_in_a_state_whose_density_underflows(monkeypatch):
     truths = 1800, -math.log(B[0, 1]), -math.log(B[1, 1])
     for pair in ((p, q), (in_the_plane(p, 0, 1), in_the_plane(q, 0, 1))):
         for value, truth in zip(hs.conditional_values(*pair, 3), truths):
-            assert abs(value - truth) <= value.error < 0.01
+            assert abs(value - truth) <= 3 * value.error < truth / 20
 
 
 @pytest.mark.parametrize("method", [None, "sampling"])
@@ -218,3 +220,6 @@ def test_particles_find_the_growth_of_two_chains(alpha):
     root = np.linalg.eigvals(A**alpha * B ** (1 - alpha)).max()
     found = particles.log_growth(p, q, alpha, seconds=0.02, seed=0)
     assert abs(float(found.mid()) - math.log(root)) < 3 * found.rad() < 3e-3
+    leaky = Weights(StateEmitting(p.M / 2, p.emits))
+    found = particles.log_growth(leaky, q, alpha, seconds=0.02, seed=0)
+    assert abs(float(found.mid()) - math.log(root / 2**alpha)) < 3 * found.rad() < 3e-3

@@ -11,11 +11,17 @@ import numpy as np
 from flint import arb
 
 from hmmsym.algebra.arrays import Array
-from hmmsym.model.process import Weights
+from hmmsym.model.matrices import EdgeEmitting
+from hmmsym.model.process import Process, Weights
 from hmmsym.numeric import costs
-from hmmsym.numeric.estimates.filters import filter_for
+from hmmsym.numeric.estimates.filters import Filter, filter_for
 
 _POPULATIONS, _PARTICLES = 12, 256
+
+
+def _filter(model: Weights) -> Filter:
+    """A model's filter. That of a block predicts by edges, so that what leaves it is lost."""
+    return filter_for(model if isinstance(model, Process) else Weights(EdgeEmitting(model.G)))
 
 
 def _redrawn(weights: Array, rng: np.random.Generator) -> Array:
@@ -32,7 +38,7 @@ def log_growth(p: Weights, q: Weights, alpha: float, seconds: float, seed: int) 
     has the spread between populations, the bias that this spread implies, and any drift in time.
     """
     rng, count = np.random.default_rng(seed), _POPULATIONS * _PARTICLES
-    filters, pairs = [filter_for(p), filter_for(q)], np.arange(count) % (p.states * q.states)
+    filters, pairs = [_filter(p), _filter(q)], np.arange(count) % (p.states * q.states)
     sure = zip(filters, (p.states, q.states), np.divmod(pairs, q.states))
     beliefs = [f.beliefs(np.identity(states)[:, first]) for f, states, first in sure]
     price = sum(f.step_seconds + f.prediction_seconds for f in filters)
