@@ -47,7 +47,12 @@ def markov_input(page):
         "replaces the noise by a finite law with its first moments, which leaves the coefficients "
         "as they are."
     )
-    page.say(r"\paragraph{Proved.} If each bit differs from the last with chance $0 < p < 1$,")
+    page.say(
+        r"\paragraph{Proved coefficients, with a conjectured remainder.} Each coefficient below is "
+        r"the limit of that of $I_N - I_{N-1}$, for the information $I_N$ in $N$ symbols. That the "
+        "rate itself is within the $O$ term is not proved for Gaussian noise. If each bit differs "
+        "from the last with chance $0 < p < 1$,"
+    )
     page.show(series)
 
 

@@ -45,13 +45,14 @@ def series(page):
     assert worst < 1e-5
     page.say(
         r"On a long block of \texttt{bsc}, $-\log P(Y_1 \dots Y_n)$ has a mean of about $nH + E$ "
-        "and a variance of about $nV$. The excess entropy $E$ is also the information between the "
-        "past and the future."
+        r"and a variance of about $n\sigma^2$. The excess entropy $E$ is also the "
+        "information between the past and the future."
     )
     page.say(
-        r"\paragraph{Proved.} To any order in $\epsilon$, the process is a Markov chain on its "
-        "last few symbols, by Zuk's settling theorem. The library solves that chain exactly. For "
-        "$0 < p < 1$,"
+        r"\paragraph{Proved, but for one step.} To any order in $\epsilon$, the last few symbols "
+        "fix the prediction of the next, so the process is a Markov chain on them. The library "
+        "proves how many, and solves that chain exactly. That the errors keep their order when "
+        "they are summed over all lags is argued, and not written out. For $0 < p < 1$,"
     )
     page.show(hs.variance_series(MODEL, order=2))
     page.show(hs.excess_series(MODEL, order=3))
@@ -69,7 +70,7 @@ def numbers(page, variance, excess):
     model, rows = MODEL.subs(at), []
     found = hs.log_likelihood_variance(model, digits=14), hs.excess(model, digits=14)
     assert [number.kind for number in found] == ["estimate", "certified"]
-    for name, derived, number in zip("VE", (variance, excess), found):
+    for name, derived, number in zip((r"\sigma^2", "E"), (variance, excess), found):
         gap = float(sp.sympify(number) - derived.as_expr().subs(at))
         assert abs(gap) + number.error < abs((derived[ORDER] * eps**ORDER).subs(at)) / 10
         rows.append([f"${name}$", f"${number:.13f}$", number.kind, small(gap)])
