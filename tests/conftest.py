@@ -3,7 +3,8 @@
 import gc
 import os
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
+for threads in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+    os.environ.setdefault(threads, "1")  # the workers already fill the cores
 gc.set_threshold(100_000)
 
 

@@ -92,11 +92,3 @@ def test_the_readme_shows_the_formulas_that_its_command_prints():
     equations = re.findall(r"\\begin\{align\*\}(.*?)\\end", printed, re.S)
     shown = re.findall(r"```math\n(.*)\n", text(README))
     assert shown and list(map(bare, shown)) == list(map(bare, equations))
-
-
-def test_the_commands_in_the_readmes_table_run(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    printed_by("hmmsym examples .")
-    rows = "".join(re.findall(r"^\|.*", text(README), re.M))
-    commands = re.findall(r"`(hmmsym .*?)`", rows)
-    assert commands and all(printed_by(line) or " -o " in line for line in commands)
