@@ -128,10 +128,11 @@ def _rate(quantity: Quantity, variable: str, order: int) -> Tally:
 
 
 def _weight_of_logarithm(quantity: Quantity, variable: str, order: int) -> Scalar:
-    """b_order, which needs only the masses, and none of the moments."""
+    """b_order, which needs only the masses of the patterns, and none of their coefficients."""
     weight: Scalar = ZERO
     for term in quantity:
-        skeleton = recurrent_skeleton(term, variable, order)
+        steps = recurrent_filter(term, variable, order)
+        skeleton = Skeleton(steps, steps.advance_pattern, is_cut=True)
         fluxes = masses.fluxes(skeleton, _masses(term, skeleton, variable))
         for (node, symbol), flux in fluxes.items():
             weight += flux.get(order, ZERO) * (term.sign * skeleton.edges[node][symbol].drop)
@@ -146,7 +147,9 @@ def _next_order_has_logarithm(quantity: Quantity, variable: str, order: int) -> 
             if _weight_of_logarithm(quantity.substituted({**sample}), variable, order + 1):
                 return True
     try:
-        return bool(_weight_of_logarithm(quantity, variable, order + 1))
+        return bool(_weight_of_logarithm(quantity, variable, order + 1)) or any(
+            _is_infinite(term, variable, order + 1) for term in quantity
+        )
     except (HypothesisError, LimitError):
         return True
 

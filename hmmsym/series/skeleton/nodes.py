@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from hmmsym.algebra.rational import ZERO, Scalar, quick_key
+from hmmsym.algebra.rational import ONE, ZERO, Scalar, quick_key
 from hmmsym.series.skeleton.exploration import Exploration
 from hmmsym.series.skeleton.leading import NEVER, Scorer, ScorerEntry, Source
 from hmmsym.series.skeleton.patterns import Pattern, Patterns
@@ -105,6 +105,10 @@ class LeadingFilter:
         tight, target = self._tight[node.pattern][symbol], self.patterns.patterns[number]
         coefficients, lead = advanced(node.coefficients, tight, target)
         return Node(number, coefficients), lead
+
+    def advance_pattern(self, node: Node, symbol: int) -> tuple[Node, Scalar]:
+        """As `advance`, but with no coefficients, for what depends only on the powers of ε."""
+        return Node(self.patterns.targets[node.pattern][symbol], ()), ONE
 
 
 class Skeleton:
