@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from typing import NoReturn
 
 from hmmsym.algebra import functions, relations
@@ -48,6 +49,7 @@ class _Centred:
         whole, self.point = real_entries.about(question.subject, form.var, form.around, form.order)
         self.quantity: Quantity = self.point.centred(whole)
         self.variable = self.point.variable
+        self._by_terms = cache(partial(ByTerms.of, point=self.point))
 
     def exact(self) -> Expansion:
         form = self.form
@@ -57,7 +59,7 @@ class _Centred:
             if not self._is_mean_rate:
                 raise
             first = getattr(error, "first", form.order)
-        terms = ByTerms.of(self.quantity, self.point)
+        terms = self._by_terms(self.quantity)
         if first < form.order and not terms.rare.terms:  # so that a refusal comes early
             terms.exact(first)
         return terms.exact(form.order)
@@ -73,7 +75,7 @@ class _Centred:
         """
         form, variable = replace(self.form, order=order), self.variable
         near = real_entries.rounded(self.quantity, variable, goal)
-        terms = ByTerms.of(near, self.point) if self._is_mean_rate and form.method is None else None
+        terms = self._by_terms(near) if self._is_mean_rate and form.method is None else None
         if terms and terms.rare.terms:
             return self._by_lone_events(terms, form, goal)
         try:

@@ -178,6 +178,8 @@ class Truncated(Result, Symbolic, Generic[Coefficient]):
             caveats.append(Prose(formal, {"rest": self._remainder}))
         if self._tail is Tail.SMALLER:
             smaller = "The remainder is $rest$. Its power need not be whole."
+            if set(self._subject.parameters) - set(self.point.variables):
+                smaller += " The series can fail where the parameters make two states emit alike."
             caveats.append(Prose(smaller, {"rest": self._remainder}))
         if latex and self.point.several:
             letter = self._bound_letter

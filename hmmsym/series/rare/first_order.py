@@ -13,7 +13,7 @@ docs/methods/rare-events.md derives this, and says which steps are proved.
 
 import math
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -52,7 +52,7 @@ class LoneEvents:
     """
 
     def __init__(self, term: Term, variable: str, distance: str) -> None:
-        self._distance = distance
+        self._distance, self._switch = distance, cache(self._new_switch)
         self._variable, self._p = variable, NearZero(term.source, variable)
         self._q = self._p if term.is_entropy else NearZero(term.scorer, variable)
         self._leaders = Leaders(self._q)
@@ -248,11 +248,15 @@ class LoneEvents:
         if not power < np.delete(q.costs[i] + q.costs[:, j], [i, j]).min(initial=math.inf):
             raise self._unexplained()
         found.tally.add_log(SparseVector({1: -rate}), int(power), lead)
-        source, scorer = self._p.still.sum(axis=2).T, q.still.sum(axis=2).T
-        before = switches.ratios(source[x], scorer[i], scorer[j])
-        later = switches.ratios(source[after], scorer[j], scorer[i])
-        if i != j and (before or later):
-            found.constants[Switch(frozenset([before, later]))] += rate
+        if i != j and (constant := self._switch(x, after, i, j)):
+            found.constants[constant] += rate
+
+    def _new_switch(self, x: int, after: int, i: int, j: int) -> Switch | None:
+        """The constant where P moves from x and Q from i to j; or None, if the time is plain."""
+        p, q = self._p.still, self._q.still
+        before = switches.ratios(p[:, x, x], q[:, i, i], q[:, j, j])
+        later = switches.ratios(p[:, after, after], q[:, j, j], q[:, i, i])
+        return Switch(frozenset([before, later])) if before or later else None
 
     def _add_excursion(
         self,

@@ -24,6 +24,10 @@ from hmmsym.series.rare.rivals import tail_index
 Ratios = frozenset[tuple[Scalar, Scalar]]  # each value of ℓ but 0, with its probability
 _SPACINGS = 1 / 6, 1 / 8  # of the two grids
 _NODES = np.arange(-10, 11)  # of the interpolation, in grid steps from the nearest point
+_GAPS = _NODES[:, None] - _NODES
+_INDEX = (
+    0.9  # the greatest tail index that is counted on. Where Q emits as P does, the true one is 1.
+)
 _NEGLIGIBLE = 36.0  # e to minus this is lost beside 1
 _ROUNDING = 2e-14  # in doubles, over the root of the mean of (log ℓ)² where that is below 1
 _LEAST_SPREAD, _MOST_POINTS = 1e-10, 3000
@@ -44,19 +48,17 @@ def _transform(chances: Array, shifts: Array, ends: float, grid: Array, spacing:
     Left of the grid ψ is taken as 0. The equation is written in differences of ψ, so that it
     keeps its digits where ℓ is near 1.
     """
-    rows, matrix = np.arange(len(grid)), np.zeros((len(grid),) * 2)
-    right = np.zeros(len(grid))
-    for chance, shift in zip(chances, shifts):
-        exponent = np.exp(np.minimum(grid + shift, _NEGLIGIBLE))
-        nearest, kept = round(shift / spacing), chance * np.exp(-exponent)
-        right -= chance * np.expm1(-exponent)
-        for node in _NODES[-nearest != _NODES]:
-            others = _NODES[node != _NODES]
-            weights = kept * np.prod((shift / spacing - nearest - others) / (node - others))
-            columns = np.minimum(rows + nearest + node, len(grid) - 1)
-            matrix[rows, rows] += weights
-            matrix[rows[columns >= 0], columns[columns >= 0]] -= weights[columns >= 0]
-    matrix[rows, rows] += right + ends
+    rows, exponents = np.arange(len(grid)), np.exp(np.minimum(grid + shifts[:, None], _NEGLIGIBLE))
+    right = -chances @ np.expm1(-exponents)
+    matrix = np.diag(right + ends)
+    for kept, shift in zip(chances[:, None] * np.exp(-exponents), shifts / spacing):
+        offsets = round(shift) + _NODES
+        stencil = np.where(_GAPS, (shift - offsets) / np.where(_GAPS, _GAPS, 1), 1).prod(axis=1)
+        weights = kept[:, None] * (stencil * (offsets != 0))
+        columns = rows[:, None] + offsets
+        matrix[rows, rows] += weights.sum(axis=1)
+        inside = (columns >= 0) & (columns < len(grid))  # further right, the weights are 0
+        matrix[inside.nonzero()[0], columns[inside]] -= weights[inside]
     return np.linalg.solve(matrix, right)
 
 
@@ -78,7 +80,9 @@ class Switch(NamedTuple):
             if side:
                 size = float(np.sqrt(floats(chances) @ shifts**2 + sides[-1][2]))
                 places = np.zeros((2, len(side)), dtype=int)
-                index = tail_index(places, logarithms(chances), shifts, 1) if size > 1e-4 else 1
+                index = (
+                    tail_index(places, logarithms(chances), shifts, _INDEX) if size > 1e-4 else 1
+                )
                 spread = min(spread, size)
                 reach = max(reach, _NEGLIGIBLE / max(index, 1e-3) - 2 * np.log(max(spread, 1e-99)))
         if spread < _LEAST_SPREAD or reach > _MOST_POINTS * _SPACINGS[-1]:
