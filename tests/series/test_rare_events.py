@@ -138,6 +138,34 @@ def test_slips_of_phase():
     assert_first_order([hs.HMM([[d, 1 - d], [1 - 2 * d, 2 * d]], NOISY)], decades=6)
 
 
+def test_a_false_slip_takes_two_slips():
+    def slipping(noise):
+        return hs.HMM([[d, 1 - d], [1 - d, d]], [[1 - noise, noise], [noise, 1 - noise]])
+
+    with pytest.raises(hs.HypothesisError, match=r"about d\^0\.636"):
+        hs.kl_series(slipping(sp.Rational(1, 10)), slipping(sp.Rational(1, 1000)), 1)
+    found = hs.kl_series(slipping(sp.Rational(1, 10)), slipping(sp.Rational(1, 50)), 1, digits=3)
+    steady = hs.kl_series(SLOW, hs.binary_symmetric("d", "1/50"), 1, digits=8)  # the same process
+    assert holds(found[1], steady[1].value, 1e-8)
+
+
+def test_an_event_is_followed_for_as_long_as_the_source_is_in_it():
+    """P emits 1, twelve 0s and 1. Q has long been sure that the burst is over."""
+    moves = sp.eye(15).row_insert(15, sp.eye(15)[0, :])[1:, :]
+    moves[0, :2] = [[1 - d, d]]
+    echo = hs.HMM(moves, [[1, 0], [0, 1], *[[1, 0]] * 12, [0, 1]])
+    brief = hs.HMM([[1 - d, d], ["9/10", "1/10"]], [[1, 0], ["1/2", "1/2"]])
+    first = hs.cross_entropy_series(echo, brief, 1, digits=5)[1]
+    entered, ended = 0.5 / 0.95, 0.9 / 0.95
+    assert holds(first.constant, entered - math.log(entered * 0.05**13 * ended), 1e-12)
+
+
+def test_phases_that_emit_nearly_alike_are_not_taken_as_told_apart(monkeypatch):
+    monkeypatch.setattr("hmmsym.series.rare.excursions._MOST_WORK", 3e5)
+    with pytest.raises(hs.HypothesisError, match="last too long"):
+        hs.entropy_series(hs.binary_symmetric("1 - d", "0.49999"), 1, digits=3)
+
+
 def test_both_methods_give_one_constant_for_a_switch(monkeypatch):
     by_grid = hs.entropy_series(switching(d, 2 * d), 1, digits=11)[1].constant
     monkeypatch.setattr(LoneEvents, "_only_switches", False)

@@ -114,7 +114,9 @@ class Excursion:
         events: list[PairMove],
         visible: Mapping[Pair, Scalar],
         charges: Mapping[int, list[tuple[Scalar, Scalar]]],
+        best: Iterable[Background],
     ) -> None:
+        self._ends = [pair for end in best for pair in end.members]  # where an event is over
         self._background, self._events, self._charges = background, events, charges
         self._chain = chain = background.chain
         self._q = q = chain.leaders.q
@@ -156,7 +158,7 @@ class Excursion:
             matrix[:, np.flatnonzero(leaders.supports[after])] = ZERO
         return matrix
 
-    def is_explained(self, best: Iterable[Background]) -> bool:
+    def is_explained(self) -> bool:
         """Whether one event of Q's always brings weight to the leaders of a best background."""
         Node = tuple[Pair, tuple[bool, ...]]  # a pair, and which weights are not 0
 
@@ -174,8 +176,7 @@ class Excursion:
         seen: set[Node] = set()
         alone = self._background.members[0], (*[False] * self._q.model.states, True)
         past = (node for part in ends([alone], self._chain.moves) for node in part)
-        pairs = [pair for background in best for pair in background.members]
-        supports = self._chain.leaders.supports
+        pairs, supports = self._ends, self._chain.leaders.supports
 
         def leads(node: Node) -> bool:
             return any(x == node[0][0] and (supports[s] <= node[1][:-1]).all() for x, s in pairs)
@@ -203,9 +204,14 @@ class Excursion:
         law, size, resolution = self._background.law, self._q.model.states + 1, accuracy ** (4 / 3)
         most, work = math.inf if limits.lifted() else _MOST_WORK, 0.0
 
+        p, q = self._chain.p, self._q
+        memory = size + p.model.states + int(2 * max(p.longest_passage, q.longest_passage))
+        if 2 * memory * _STEP_WORK > most:
+            return None
+
         def has_settled(history: list[float]) -> bool:
             """Whether its last steps have moved by no more than the accuracy, or than merging."""
-            window = size + 4 + len(history) // 8
+            window = memory + len(history) // 8
             spaced = history[-window :: 1 + window // 64]
             noise = accuracy / 10 + 4 * resolution * len(swarm.pairs)
             return len(history) > window and max(spaced) - min(spaced) < noise
@@ -232,10 +238,14 @@ class Excursion:
         return (history[-1], work) if work < most else None
 
     def _doubt(self, swarm: _Swarm) -> float:
-        """The mean share of Q's weight that lies outside its heaviest closed class."""
+        """The mean distance of Q's belief from a leader that is best for P's state, up to 1."""
         weights = np.exp(swarm.means)
-        heaviest = np.max([weights[:, members].sum(axis=1) for members in self._q.classes], axis=0)
-        return float(swarm.chances @ (1 - heaviest / weights.sum(axis=1)))
+        beliefs, nearest = weights / weights.sum(axis=1, keepdims=True), np.ones(len(weights))
+        states = np.array([x for x, _ in self._numbers])[swarm.pairs]
+        for x, s in self._ends:
+            leader, here = np.append(floats(self._chain.leaders.beliefs[s]), 0), states == x
+            nearest[here] = np.minimum(nearest[here], abs(beliefs[here] - leader).sum(axis=1) / 2)
+        return float(swarm.chances @ nearest)
 
     def _charge(self, x: int) -> float:
         return -sum(float(w) * math.log(score) for score, w in self._charges.get(x, ()))  # type: ignore[arg-type, misc]

@@ -267,8 +267,8 @@ class LoneEvents:
     ) -> None:
         rate = sum((background.law[event.origin] * event.chance for event in events), ZERO)
         shares = [event._replace(chance=event.chance / rate) for event in events]
-        constant = Excursion(background, shares, visible, self._charges)
-        if self._p is not self._q and not constant.is_explained(self._best_of_all):
+        constant = Excursion(background, shares, visible, self._charges, self._best_of_all)
+        if self._p is not self._q and not constant.is_explained():
             raise self._unexplained()
         found.tally.add_log(SparseVector({1: -rate}), 1, constant.scale)
         found.constants[constant] += rate

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hmmsym.algebra import chains, taylor
+from hmmsym.algebra import chains, sparse, taylor
 from hmmsym.algebra.arrays import Array, filled
 from hmmsym.algebra.rational import ONE, ZERO, Scalar
 from hmmsym.model.matrices import EdgeEmitting
@@ -48,9 +48,23 @@ class NearZero:
         self.classes = chains.closed_classes(self.moves, range(model.states))
 
     @cached_property
+    def powers(self) -> Array:
+        """The lowest power of ε in each entry, at [symbol, state, next state]."""
+        return Scorer(self.model.G, self.variable).powers
+
+    @cached_property
+    def longest_passage(self) -> float:
+        """The greatest mean time to reach a closed class at ε = 0, for a model in numbers."""
+        passing = sorted(set(range(self.model.states)).difference(*self.classes))
+        moves = self.still.sum(axis=0)
+        later = {j: [(i, moves[i, j]) for i in passing if moves[i, j]] for j in passing}
+        times = sparse.Flow(later).solve(dict.fromkeys(passing, ONE))
+        return float(min(max(times.values(), default=ZERO), 10**100))  # type: ignore[arg-type, type-var]
+
+    @cached_property
     def costs(self) -> Array:
         """The least power of ε on a path from each state to each other one."""
-        costs = Scorer(self.model.G, self.variable).powers.min(axis=0)
+        costs = self.powers.min(axis=0)
         np.fill_diagonal(costs, 0)
         for k in range(len(costs)):
             costs = np.minimum(costs, costs[:, k, None] + costs[k])

@@ -7,6 +7,8 @@ the block costs ε^m. So false alarms add a term of about ε^(m·a) to the rate.
 """
 
 import math
+from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +78,27 @@ class Rivals:
     def _successors(self, path: Path) -> list[Path]:
         return [after for after, _, _ in self._steps.get(path, ())]
 
+    @cached_property
+    def _detours(self) -> list[dict[Path, float]]:
+        """The least power of ε on the way from the leader to each path, and on the way back.
+
+        A path beside the leader can be in the leader's own class, as after a false slip of phase.
+        """
+        steps = [
+            ((move.origin, t), (move.target, after), power)
+            for move in self._background.moves
+            for (t, after), power in np.ndenumerate(self._q.powers[move.symbol])
+            if power < math.inf
+        ]
+        paths = product(self._background.members, range(self._q.model.states))
+        start = {path: 0 if self._leads(path) else math.inf for path in paths}
+        found = []
+        for edges in (steps, [(to, origin, power) for origin, to, power in steps]):
+            found.append(costs := start.copy())
+            while nearer := [(v, c) for u, v, power in edges if (c := costs[u] + power) < costs[v]]:
+                costs.update(sorted(nearer, key=lambda offer: -offer[1]))
+        return found
+
     def alarms(self) -> Alarms | None:
         """The least power of ε among the blocks; or None, if a block that Q leaves freely may lead.
 
@@ -98,8 +121,7 @@ class Rivals:
             )
             if not a and not any(states[0] in members for members in q.classes):
                 return None
-            leading = int(self._leaders.supports[block[0][0][1]].argmax())
-            detour = max(q.costs[leading, states[0]] + q.costs[states[0], leading], 1)
+            detour = sum(costs[block[0]] for costs in self._detours)
             found.append(Alarms(a and float(a * detour), bool(sharp and 0 < a < most)))
         return min(found)
 
