@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import cast
+from typing import NamedTuple, cast
 
 from flint import arb, ctx, fmpq
 
@@ -20,8 +20,10 @@ from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ZERO, Scalar
 from hmmsym.model import reduction
+from hmmsym.model.matrices import EdgeEmitting
+from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity, Term
-from hmmsym.numeric import closed_forms
+from hmmsym.numeric import closed_forms, rates
 from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.question.forms import AsSeries
 from hmmsym.question.statistics import Estimates, Expectation
@@ -29,8 +31,9 @@ from hmmsym.runtime.errors import HypothesisError
 from hmmsym.series import expansion, hypotheses
 from hmmsym.series.coefficients import Expansion, Tally
 from hmmsym.series.point import Point
-from hmmsym.series.rare.first_order import Constant, LoneEvents
-from hmmsym.series.rare.leaders import PastReachError
+from hmmsym.series.rare.first_order import NO_ALARMS, Constant, LoneEvents
+from hmmsym.series.rare.leaders import HiddenClassError, NearZero, PastReachError
+from hmmsym.series.rare.rivals import Alarms
 from hmmsym.series.skeleton import merging
 from hmmsym.series.skeleton.exploration import EndlessNodesError, InfiniteSumError
 from hmmsym.typeset.decimals import magnitude
@@ -74,6 +77,39 @@ def _usual(term: Term, variable: str, order: int) -> Expansion:
     return replace(found, bounded=merging.stays_bounded(leading))
 
 
+class _HiddenClasses(NamedTuple):
+    """Stands in for `LoneEvents` in an entropy whose closed classes are hidden models themselves.
+
+    Order 0 is still the mean of their entropy rates, which are its constants.
+    """
+
+    model: NearZero
+    reason: str
+    alarms: Alarms = NO_ALARMS
+
+    def series(self, order: int) -> tuple[Tally, dict[Process, Scalar]]:
+        if order:
+            raise PastReachError(self.reason, 0)
+        model, weights = self.model, defaultdict[Process, Scalar](lambda: ZERO)
+        for members in model.classes:
+            within = Process(EdgeEmitting(model.still).on_states(members))
+            weights[within] += sum((model.law[x][0] for x in members), ZERO)
+        return Tally(0), weights
+
+    def next_power(self) -> None:
+        return None
+
+
+def _estimate(constant: Constant | Process, goal: Goal, tolerance: arb) -> Outcome:
+    """The constant of an event, or the entropy rate of a class."""
+    if isinstance(constant, Process):
+        return rates.rate(Quantity.entropy(constant), goal.finer(1), None, 0)
+    try:
+        return Outcome.estimated(constant.estimate(float(tolerance)), Method.LONE_EVENTS)
+    except PastReachError as error:
+        raise error.with_reach() from None
+
+
 @dataclass(frozen=True)
 class ByTerms:
     """A quantity in the distance from a point, as its `rare` terms and its `usual` ones."""
@@ -111,8 +147,16 @@ class ByTerms:
         return self._with_rare(is_endless)
 
     @cached_property
-    def _events(self) -> list[LoneEvents]:
-        return [LoneEvents(term, self.point.variable, self._distance) for term in self.rare]
+    def _events(self) -> list[LoneEvents | _HiddenClasses]:
+        found, variable = list[LoneEvents | _HiddenClasses](), self.point.variable
+        for term in self.rare:
+            try:
+                found.append(LoneEvents(term, variable, self._distance))
+            except HiddenClassError as error:
+                if not term.is_entropy:
+                    raise
+                found.append(_HiddenClasses(NearZero(term.source, variable), str(error)))
+        return found
 
     @property
     def _distance(self) -> str:
@@ -120,9 +164,13 @@ class ByTerms:
         written = self.point.variable if self.point.several else show(self.point.distance)
         return f"({written})" if " " in written or "-" in written else written
 
-    def rare_part(self, order: int) -> tuple[Expansion, dict[Constant, Scalar]]:
-        """The exact part of the rare terms, and the weights of the constants that do not cancel."""
-        tally, constants = Tally(min(order, 1)), defaultdict[Constant, Scalar](lambda: ZERO)
+    def rare_part(self, order: int) -> tuple[Expansion, dict[Constant | Process, Scalar]]:
+        """The exact part of the rare terms, and the weights of the constants that do not cancel.
+
+        Those are in the last coefficient.
+        """
+        tally = Tally(min(order, 1))
+        constants = defaultdict[Constant | Process, Scalar](lambda: ZERO)
         try:
             for term, events in zip(self.rare, self._events):
                 exact, more = events.series(min(order, 1))
@@ -176,6 +224,8 @@ class ByTerms:
         found = _total([(1, rare), *(self._usual_part(term, order) for term in self.usual)])
         if not constants:
             return found
+        if not order:
+            raise EndlessNodesError(0)
         subject = "coefficient 1"
         if found.logs[1] and not self.point.several:
             weight, distance = show(found.logs[1] * self.point.side), show(self.point.distance)
@@ -229,13 +279,8 @@ class ByTerms:
                 pairs = [list(map(_plus, own, other)) for own, other in zip(pairs, more)]
             for constant, weight in constants.items():
                 factor = LogLinear(weight).ball(ctx.prec)
-                try:
-                    ball = constant.estimate(float(goal.tolerance / abs(factor)) / len(constants))
-                except PastReachError as error:
-                    raise error.with_reach() from None
-                pairs[1][0] = _plus(
-                    pairs[1][0], Outcome.estimated(ball * factor, Method.LONE_EVENTS)
-                )
+                found = _estimate(constant, goal, goal.tolerance / abs(factor) / len(constants))
+                pairs[-1][0] = _plus(pairs[-1][0], Outcome.derived(found.ball * factor, found))
         analytic = hypotheses.keeps_support(Quantity(tuple(estimated)), self.point.variable)
         return [(a, b) for a, b in pairs], exact if analytic else None
 

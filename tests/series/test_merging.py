@@ -39,7 +39,9 @@ def test_nodes_that_predict_differently_are_not_merged():
 def test_sums_that_cancel_between_two_terms():
     even = example("even-bsc")
     series = hs.kl_series(even, even.subs(epsilon="2*epsilon"), 1)
-    assert "o (\\epsilon)" in series.latex() and hs.verify(series)
+    assert "o (\\epsilon)" in series.latex()
+    rate = hs.kl_rate(even.subs(epsilon=1e-5), even.subs(epsilon=2e-5), digits=9)
+    assert float(rate) * 1e5 == pytest.approx(float(series[1]), abs=2e-3)
 
 
 def test_coefficients_that_can_vanish_are_noticed():

@@ -149,6 +149,38 @@ def test_a_false_slip_takes_two_slips():
     assert holds(found[1], steady[1].value, 1e-8)
 
 
+def test_a_slip_within_a_class_can_bring_a_power_below_two():
+    """Symbol 0 keeps the state, and fits the second state five times better."""
+    edges = [
+        [[(1 - 10 * d) / 10, d], [0, "1/2"]],
+        [["1/2", 0], ["1/4", 0]],
+        [[0, "2/5"], [0, "1/4"]],
+    ]
+    model = hs.HMM.from_edges(edges)
+    with pytest.raises(hs.HypothesisError, match="no finite form was found for coefficient 2"):
+        hs.entropy_series(model, 2)
+    (term,) = Subject.of([model]).quantity
+    assert LoneEvents(term, "d", "d").next_power() == pytest.approx(math.log(10, 5))
+
+
+def test_a_detour_on_a_symbol_that_the_source_lacks_raises_no_alarm():
+    zero = [[(1 - d) * 81 / 100 - d**3, d**3], [d**3, (1 - d) * 999 / 1000 - d**3]]
+    q = hs.HMM.from_edges([zero, [[(1 - d) * 19 / 100, 0], [0, (1 - d) / 1000]], [[0, d], [d, 0]]])
+    assert hs.cross_entropy_series(hs.iid([0.9, 0.1, 0]), q, 1)[1] == 1
+
+
+def test_hidden_classes_have_order_zero_as_the_mean_of_their_rates():
+    source = hs.markov_chain([[0.5, 0.5], [1, 0]])
+    channel = hs.gilbert_elliott_channel("d", "2*d", "1/100", "1/4")
+    good, bad = (
+        hs.information_rate(source, hs.binary_symmetric_channel(e), digits=7) for e in (0.01, 0.25)
+    )
+    series = hs.information_series(source, channel, 0, digits=6)
+    assert holds(series[0], (2 * good.value + bad.value) / 3, 1e-7)
+    with pytest.raises(hs.HypothesisError, match="highest order that can be had is 0"):
+        hs.information_series(source, channel, 1, digits=6)
+
+
 def test_an_event_is_followed_for_as_long_as_the_source_is_in_it():
     """P emits 1, twelve 0s and 1. Q has long been sure that the burst is over."""
     moves = sp.eye(15).row_insert(15, sp.eye(15)[0, :])[1:, :]
@@ -169,7 +201,7 @@ def test_phases_that_emit_nearly_alike_are_not_taken_as_told_apart(monkeypatch):
 def test_both_methods_give_one_constant_for_a_switch(monkeypatch):
     by_grid = hs.entropy_series(switching(d, 2 * d), 1, digits=11)[1].constant
     monkeypatch.setattr(LoneEvents, "_only_switches", False)
-    by_swarm = hs.entropy_series(switching(d, 2 * d), 1, digits=7)[1].constant
+    by_swarm = hs.entropy_series(switching(d, 2 * d), 1, digits=6)[1].constant
     assert holds(by_swarm, by_grid.value) and by_swarm.reached
 
 

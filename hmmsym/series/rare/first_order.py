@@ -127,18 +127,18 @@ class LoneEvents:
     def next_power(self) -> float | None:
         """The power of ε that is expected after the first, or None if it is not known.
 
-        Two events come together at the power 2. In an entropy, the false alarms of a burst that
-        looks much like its background can come sooner.
+        Two events come together at the power 2. In an entropy, the false alarms of a burst or a
+        slip that looks much like its background can come sooner.
         """
         p, q, likely = self._p, self._q, [ties[0] for ties in self._likely]
         if not all(background.matches for background in likely):
             return None
-        if all(sum(map(len, near.classes)) == near.model.states for near in (p, q)):
+        if all(len(near.classes) == near.model.states for near in (p, q)):
             return 2
         if p is not q or q.model.parameters != (self._variable,):
             return None
         alarms = min(Rivals(background).alarms() or Alarms(0, False) for background in likely)
-        return 2 if alarms.power >= 2 else alarms.power if alarms.sharp else None
+        return 2 if round(alarms.power, 6) >= 2 else alarms.power if alarms.sharp else None
 
     @cached_property
     def _charges(self) -> dict[int, list[tuple[Scalar, Scalar]]]:

@@ -37,6 +37,10 @@ class PastReachError(NoForgettingError):
         return NoForgettingError(f"the highest order that can be had is {self.reach}: {self}")
 
 
+class HiddenClassError(PastReachError):
+    """A closed class of Q was not seen to have finitely many leaders."""
+
+
 class NearZero:
     """A model with the matrices `still` + ε·`slope` + …, at [symbol, state, next state]."""
 
@@ -119,7 +123,7 @@ class Leaders:
                     after = {b: [target for target, _ in s.values()] for b, s in steps.items()}
                     closed = chains.closed_components(after, after.__getitem__)[0]
                     return {belief: steps[belief] for belief in closed}
-        raise PastReachError(
+        raise HiddenClassError(
             f"{q.name} is not seen to forget its past there, as when its transitions are rare or "
             "periodic, and between transitions its belief does not settle on a few values"
         )
