@@ -200,13 +200,15 @@ def _with_densities(fields: Fields, parser: Parser) -> HMM:
     with located(parser.name):
         if strays := others or fields.keys() & {"symbols"}:
             raise InputError(f"`{min(strays)}` does not go with `{heading}`")
-        for key in table.keys() - allowed if isinstance(table, Mapping) else ():
+        items = table.items() if isinstance(table, Mapping) else ()
+        table = unique((folded(str(key)), value) for key, value in items)
+        for key in sorted(table.keys() - allowed):
             if key in _KINDS["transition"]:
                 raise InputError(
                     f"`{key}` is inside the table `{heading}`: move it above that heading"
                 )
             raise InputError(f"unknown key {key[:40]!r} in `{heading}`. Keys: {', '.join(allowed)}")
-        if not isinstance(table, Mapping) or table.keys() & needed != set(needed):
+        if not table.keys() >= set(needed):
             raise InputError(f"`{heading}` must be a table with {' and '.join(needed)}")
         densities = family(**table)
     return observed(_process(fields, parser), densities, parser)
