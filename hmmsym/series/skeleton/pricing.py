@@ -71,7 +71,10 @@ def cheaper_length(q: Process, order: int, length: Callable[[], int | None]) -> 
     moments = math.comb(q.states - 1 + order, order)
     if moments < _FEW_MOMENTS or (n := length()) is None:
         return None
-    return n if limits.power(q.alphabet_size, n) * _ENTRIES_PER_WORD <= moments**2 else None
+    entries = moments**2 * max(
+        len(q.parameters), 1
+    )  # further symbols slow the moments' solves most
+    return n if limits.power(q.alphabet_size, n) * _ENTRIES_PER_WORD <= entries else None
 
 
 def _number_size(scale: Element, order: int) -> tuple[float, float]:
