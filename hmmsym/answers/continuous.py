@@ -30,7 +30,8 @@ from hmmsym.runtime.wording import either, option
 
 def refusal(subject: Subject, wanted: str, advice: str = "") -> HypothesisError:
     """The error that says what a continuous subject does not have."""
-    has = subject.models[0].densities or "a channel with Gaussian noise"
+    densities = subject.models[0].densities
+    has = f"{densities.family} emissions" if densities else "a channel with Gaussian noise"
     return HypothesisError(f"there is no {wanted} for {has}: it needs a finite alphabet{advice}")
 
 

@@ -99,6 +99,16 @@ def test_only_a_rate_of_zero_makes_a_word_impossible():
         assert holds(hs.kl_rate(p, q, method=method), 3 * math.log(3 * 10**400) - 3, 1e-8)
 
 
+def test_a_count_can_rule_out_a_class_of_q_for_good():
+    def pair(*more):
+        p = hs.HMM([[0.5, 0.5], [0, 1]], hs.Poisson([[50, *more], [0, *more]]), [1, 0])
+        return p, hs.HMM(np.eye(2), hs.Poisson([[0, *more], [1, *more]]), [0.5, 0.5])
+
+    assert holds(hs.kl_rate(*pair()), 1, 1e-10)
+    with pytest.raises(hs.HypothesisError, match="rule one out"):
+        hs.kl_rate(*pair(1))
+
+
 def test_a_start_in_a_state_whose_density_underflows(monkeypatch):
     monkeypatch.setattr("hmmsym.numeric.costs.MOST_DRAWN", 2e4)
     p, q = one(hs.Gaussian([0], 1)), hs.HMM(B, hs.Gaussian([60, 0], 1), [1, 0])

@@ -62,9 +62,9 @@ class Mixtures:
         own, probed = at_nodes[self.used], at_probes[self.used]
         own = np.logaddexp(own, np.logaddexp.reduce(own) - self.reach)
         first, second = np.triu_indices(len(own), 1)
-        odds = np.nan_to_num(probed[first] - probed[second]).clip(-self.reach, self.reach)[
-            ..., None
-        ]
+        odds = np.nan_to_num(probed[first] - probed[second], posinf=0, neginf=0).clip(
+            -self.reach, self.reach
+        )[..., None]
         pairs = np.logaddexp(
             own[first, None] - np.logaddexp(0, odds), own[second, None] - np.logaddexp(0, -odds)
         )

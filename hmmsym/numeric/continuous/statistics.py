@@ -44,12 +44,22 @@ def by_quadrature(found: Outcome, shift: float, error: float) -> Outcome:
     return Outcome(ball, (Method.QUADRATURE, *found.methods), Certainty.ESTIMATE)
 
 
+def _obstacle(problem: Problem, q: Process) -> str | None:
+    """Why a scorer's likelihood need not grow as that of its best block does, if so."""
+    if (blocks := blocks_of(q)) is None:
+        return "moves in a fixed cycle and never forgets its phase"
+    means = problem.components.means[list(enclosures.emitted(q))]
+    if blocks[1:] and problem.components.are_counts and not means.all():
+        return "has several classes of states, and rates of 0 by which a count can rule one out"
+    return None
+
+
 def _suits_a_rule(problem: Problem, goal: Goal) -> bool:
-    """Whether a stand-in is worth building. A periodic scorer has no other way."""
+    """Whether a stand-in is worth building. Some scorers cannot be simulated at all."""
     states = max(process.states for process in problem.quantity.processes)
     most = costs.MOST_DRIFT_STATES if goal.seconds > costs.PAIR_SECONDS else 2
-    is_periodic = not all(q == problem.p or blocks_of(q) for _, _, q in problem.quantity)
-    return problem.dimension == 1 and (states <= most or is_periodic)
+    is_needed = any(_obstacle(problem, q) for _, _, q in problem.quantity if q != problem.p)
+    return problem.dimension == 1 and (states <= most or is_needed)
 
 
 def _sampled(quantity: Quantity, goal: Goal, seed: rates.Seed) -> Outcome:
@@ -86,14 +96,13 @@ def _of_stand_in(
     return min(found, key=lambda outcome: outcome.ball.rad(), default=None)
 
 
-def _blocks(q: Process) -> list[Weights]:
+def _blocks(problem: Problem, q: Process) -> list[Weights]:
     """The blocks of a scorer. Its likelihood grows as that of the best one does."""
-    if (found := blocks_of(q)) is None:
+    if obstacle := _obstacle(problem, q):
         raise HypothesisError(
-            f"{q.name or 'Q'} moves in a fixed cycle and never forgets its phase, which only "
-            "the quadrature in one dimension can follow"
+            f"{q.name or 'Q'} {obstacle}, which only a rate in one dimension can follow"
         )
-    return found
+    return blocks_of(q) or []
 
 
 def _simulated(problem: Problem, goal: Goal, seed: rates.Seed) -> Outcome:
@@ -103,7 +112,7 @@ def _simulated(problem: Problem, goal: Goal, seed: rates.Seed) -> Outcome:
     sample at all.
     """
     p, components, rng = problem.p, problem.components, np.random.default_rng(seed)
-    blocks = [None if q == p else _blocks(q) for _, _, q in problem.quantity]
+    blocks = [None if q == p else _blocks(problem, q) for _, _, q in problem.quantity]
     runs = len(p.closed_classes) * (1 + sum(len(own) for own in blocks if own and own[1:]))
     target, methods = sampling.Target.of(goal, runs), set()
     if goal.quick <= costs.PAIR_SECONDS:
@@ -198,7 +207,9 @@ def variance_rate(problem: Problem, goal: Goal, seed: int) -> Outcome:
         return SAME
     p, goal = problem.p, attainable(problem, goal)
     source = structure.steady(p, 0)
-    blocks = [(sign, [source] if q == p else _blocks(q)) for sign, _, q in problem.quantity]
+    blocks = [
+        (sign, [source] if q == p else _blocks(problem, q)) for sign, _, q in problem.quantity
+    ]
     if p.closed_classes[1:] or any(own[1:] for _, own in blocks):
         raise HypothesisError(
             "a model has several classes of states that it can stay in, so the likelihood may "
