@@ -2,24 +2,23 @@
 
 √(t²) is t on one side of 0 and −t on the other. So two values that hold it can agree on one
 stretch of a parameter and differ on the next, and only the stretches where the models are valid
-count. This file simplifies such roots where a sign is proved, and finds points in each stretch.
+count. This file finds points in each stretch.
 """
 
-import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 
 from flint import fmpq
 
-from hmmsym.algebra import fields, functions, rational, reals
+from hmmsym.algebra import rational, reals
 from hmmsym.algebra.precision import working_bits
-from hmmsym.algebra.rational import ONE, Scalar, all_names, factors, names_of, parameter, split
-from hmmsym.algebra.reals import ROOT, Hidden
-from hmmsym.algebra.signs import MOST_DEGREE, Signs
+from hmmsym.algebra.rational import Scalar, all_names, names_of, split
+from hmmsym.algebra.reals import ROOT
 
 _BRANCHING = ROOT, "asin", "acos", "atan"
 _BITS = 256  # to which the ends of stretches, and the signs of values, are computed
+_MOST_DEGREE = 200  # of a polynomial whose roots cut the line
 _DRAWS = 400  # of points, among which those in the region are sought
 _SPARE_POINTS = 12  # for several parameters, beyond one for each stretch of a parameter
 _MARKS = -1000, -20, -1, 0, 1, 20, 1000  # where the line is always cut, to try several scales
@@ -39,40 +38,12 @@ def has_branches(names: Iterable[str]) -> bool:
     )
 
 
-def _root(argument: Scalar, degree: int, signs: Signs) -> Scalar:
-    """A root as the product of the roots of its factors, as far as their signs are proved."""
-    constant, powers = factors(argument)
-    outside, rest = functions.root(abs(constant), degree), argument / abs(constant)
-    for factor, exponent in powers:
-        if sign := signs.get(factor):
-            outside *= functions.root(factor * sign, degree) ** exponent
-            rest /= (factor * sign) ** exponent
-    whole = math.prod((f ** (e // degree) for f, e in factors(rest)[1]), start=ONE)
-    if sign := signs.get(whole):  # as for √(a²b²), where only the sign of ab is known
-        outside, rest = outside * whole * sign, rest / (whole * sign) ** degree
-    return outside * parameter(Hidden(ROOT, rest, degree)) if rest != 1 else outside
-
-
-def resolved(names: Iterable[str], signs: Signs) -> dict[str, Scalar]:
-    """What each function of parameters is where `signs` hold: for example −t for √(t²) if t < 0."""
-    values: dict[str, Scalar] = {}
-    for name in reals.hidden(names):
-        if any(x.free and x.function == ROOT for x in reals.nested([name])):
-            inner = resolved(names_of(name.argument), signs)
-            argument = functions.tidied(rational.substitute(name.argument, inner))
-            if name.function == ROOT and not reals.is_constant(argument):
-                values[name] = fields.normal(_root(argument, name.number, signs))
-            else:
-                values[name] = functions.applied(name, argument)
-    return values
-
-
 def _stretches(name: str, values: Sequence[Scalar]) -> list[Stretch]:
     """Intervals of a parameter, inside which no value that is rational in it alone changes sign."""
     ends = set(map(fmpq, _MARKS))
     with working_bits(_BITS):
         for side in {side for value in values for side in split(value)}:
-            if names_of(side) == (name,) and rational.size(side)[1] <= MOST_DEGREE:
+            if names_of(side) == (name,) and rational.size(side)[1] <= _MOST_DEGREE:
                 ends.update(x.mid().fmpq() for x in reals.real_roots(reals.univariate(side, name)))
     first, *_, last = ordered = sorted(ends)
     pairs = pairwise([2 * first, *ordered, 2 * last])  # one root may be there twice, rounded apart

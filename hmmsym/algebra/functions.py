@@ -11,7 +11,7 @@ from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz
 
-from hmmsym.algebra import fields, rational, reals, taylor
+from hmmsym.algebra import branches, fields, rational, reals, taylor
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import ONE, ZERO, Scalar, names_of, parameter, split
 from hmmsym.algebra.reals import BOUND, ROOT, ROOT_OF, Hidden
@@ -242,6 +242,9 @@ def vanishes(value: Scalar) -> bool | None:
     if not top or not reals.hidden(names_of(top)):
         return not top
     if not reals.sampled(top).contains(0):
+        return False
+    elsewhere = branches.points(names_of(top), ()) if branches.has_branches(names_of(top)) else ()
+    if any(not reals.sharp_ball(top, 8, point).contains(0) for point in elsewhere):
         return False
     if rational.size(top)[0] > _MOST_TERMS:
         return None

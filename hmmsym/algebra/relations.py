@@ -14,7 +14,7 @@ from typing import Any
 
 from flint import arb, fmpq, fmpq_mat, fmpz, fmpz_mat
 
-from hmmsym.algebra import branches, fields, functions, reals
+from hmmsym.algebra import branches, fields, functions, reals, roots
 from hmmsym.algebra.fields import NumberField
 from hmmsym.algebra.functions import simplified
 from hmmsym.algebra.logs import LogLinear, LogTerm
@@ -182,7 +182,7 @@ def _replaced(value: LogLinear, settings: Mapping[str, Scalar]) -> LogLinear:
 def _gap(a: LogLinear, b: LogLinear, signs: Signs) -> LogLinear:
     """The difference a − b where `signs` hold, with every relation applied that is cheap to see."""
     gap = a - b
-    gap = _replaced(gap, branches.resolved(gap.hidden, signs))
+    gap = _replaced(gap, roots.resolved(gap.hidden, signs))
     return restored([_replaced(gap, functions.commensurate(gap.hidden))])[0]
 
 

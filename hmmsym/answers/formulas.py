@@ -10,6 +10,7 @@ import numpy as np
 from flint import arb
 
 from hmmsym.algebra import relations
+from hmmsym.answers import real_entries
 from hmmsym.formulas import clusters, confirmation, evaluation, regimes
 from hmmsym.formulas.clusters import Regime
 from hmmsym.model import parameters
@@ -129,6 +130,7 @@ def _evaluated(formula: ClosedForm) -> ClosedForm:
     variable = parameters.expansion_variable(question.form.var, subject)
     if any(variable in name.free for name in subject.hidden):
         raise HypothesisError(f"the formulas take no root or function of {variable}: use `series`")
+    real_entries.require_one_formula(subject)
     matrices = [regimes.matrices(formula.regime, m.process, variable) for m in subject.models]
     value = evaluation.exact_value(formula.regime, formula.terms, matrices)
     return replace(

@@ -13,11 +13,11 @@ from flint import arb, fmpq
 
 from hmmsym.algebra import (
     analytic,
-    branches,
     functions,
     log_polynomials,
     reals,
     relations,
+    roots,
     syntax,
     taylor,
 )
@@ -140,7 +140,7 @@ class Claim:
         value = self._sign_carrier(tree)
         lowest = taylor.lowest(analytic.truncated(value, self.variable, 0), self.variable)[1]
         sign = self.signs.get(lowest) or self.signs.get(
-            substitute(lowest, branches.resolved(names_of(lowest), self.signs))
+            substitute(lowest, roots.resolved(names_of(lowest), self.signs))
         )
         if sign == -1:
             raise InputError("a logarithm or a root in it is not real where the models are valid")

@@ -406,6 +406,15 @@ def test_an_entry_that_vanishes_on_one_branch_has_no_one_formula():
     assert hs.entropy_rate(coin("sqrt((2*p - 1)^2)")).expr.subs("p", 0.25) == pytest.approx(mp.ln2)
 
 
+def test_an_entry_that_vanishes_for_small_positive_values_is_a_model():
+    model = coin("sqrt(t^2) - t")
+    assert hs.entropy_rate(model.subs(t="-1/4")).expr == sp.log(2)
+    with pytest.raises(hs.HypothesisError, match="0 for a whole range"):
+        hs.entropy_rate(model)
+    with pytest.raises(hs.HypothesisError, match="0 for a whole range"):
+        hs.closed_form("high-snr", 1, entropy=True).evaluate(hs.binary_symmetric("sqrt(t^2) - t"))
+
+
 def test_an_entry_that_is_only_very_small_does_not_vanish():
     assert hs.entropy_rate(coin("tanh(100*sqrt(p))")).kind == "exact"
 
