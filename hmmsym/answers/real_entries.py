@@ -21,7 +21,6 @@ from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric.outcome import Certainty, Goal, Outcome
 from hmmsym.question import statistics
-from hmmsym.question.capacity import ChannelCapacity
 from hmmsym.question.subjects import Subject
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
@@ -178,7 +177,7 @@ def error_bound(statistic: statistics.Statistic, n: int | None) -> ErrorBound:
             return of_the_mean
         case statistics.Renyi(alpha=alpha):
             return multiple((alpha + abs(1 - alpha)) / abs(1 - alpha))
-        case ChannelCapacity():
+        case statistics.ChannelCapacity():
             return _of_a_capacity
         case statistics.Chernoff() | statistics.LikeliestWords():
             return multiple(ONE)

@@ -7,8 +7,8 @@ from hmmsym.api.arguments import number
 from hmmsym.api.series import Variables, series_of
 from hmmsym.formats.libraries import ChannelLike, as_channel
 from hmmsym.model.hmm import ModelLike
-from hmmsym.question.capacity import ChannelCapacity
 from hmmsym.question.options import NumberLike
+from hmmsym.question.statistics import ChannelCapacity
 from hmmsym.question.subjects import Subject
 from hmmsym.results.attained import Capacity
 

@@ -17,7 +17,6 @@ from hmmsym.formats.libraries import ChannelLike
 from hmmsym.model import parameters
 from hmmsym.model.hmm import ModelLike
 from hmmsym.question import options
-from hmmsym.question.capacity import ChannelCapacity
 from hmmsym.question.forms import (
     AsNumber,
     AsSeries,
@@ -25,6 +24,7 @@ from hmmsym.question.forms import (
 from hmmsym.question.options import Name, NumberLike
 from hmmsym.question.question import ask
 from hmmsym.question.statistics import (
+    ChannelCapacity,
     Expectation,
     Statistic,
 )

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Generic, TypeVar
 
 from hmmsym.formats import keys
-from hmmsym.question import capacity  # noqa: F401  (so that `restored` finds its statistic)
 from hmmsym.question.forms import METHODS, AsNumber, Form
 from hmmsym.question.options import Json, as_saved
 from hmmsym.question.statistics import Expectation, Renyi, Statistic, decorated

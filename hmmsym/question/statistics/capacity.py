@@ -13,7 +13,7 @@ from hmmsym.model.parameters import require_numbers
 from hmmsym.model.process import Process
 from hmmsym.numeric import capacity
 from hmmsym.question.forms import AsNumber
-from hmmsym.question.statistics import Statistic
+from hmmsym.question.statistics.base import Statistic
 from hmmsym.question.subjects import INFORMATION, Kind, Subject
 from hmmsym.series.capacity import CapacityExpansion
 from hmmsym.series.coefficients import BallExpansion, LogExpansion
