@@ -92,18 +92,16 @@ def _by_past(model: Process) -> Process:
     columns = model.M if factored else model.G.reshape(-1, model.states)
     if model.given_start is not None:
         columns = np.vstack([columns, model.given_start])
-    rows, targets = np.nonzero(columns)
+    origins, targets = np.nonzero(columns)
     totals, scaled = filled((model.states,), ZERO), columns.copy()
-    np.add.at(totals, targets, columns[rows, targets])
-    scaled[rows, targets] /= totals[targets]
+    np.add.at(totals, targets, columns[origins, targets])
+    scaled[origins, targets] /= totals[targets]
     classes = _same_rows(scaled.T)
     if len(classes) == model.states:
         return model
-    shares = np.full((len(classes), model.states), ZERO, dtype=object)
-    for row, members in zip(shares, classes):
-        row[members] = totals[members] / totals[members].sum()
+    rows = [totals[members] / totals[members].sum() @ model.G[:, members] for members in classes]
     start = None if model.given_start is None else _summed(model.given_start, classes)
-    return _process(model, EdgeEmitting(_summed(shares @ model.G, classes)), start)
+    return _process(model, EdgeEmitting(_summed(np.stack(rows, axis=1), classes)), start)
 
 
 def _factored(model: Process) -> Process:

@@ -202,7 +202,12 @@ def after_merging(p: Process, q: Process) -> CostedChain | None:
 def _pairs(
     p: Process, automaton: BeliefAutomaton, states: Mapping[int, Scalar], starts: Iterable[int]
 ) -> JointChain:
-    """The chain on P's state and Q's belief, from this law of the first and these of the second."""
+    """The chain on P's state and Q's belief, from this law of the first and these of the second.
+
+    Beliefs that are endless mostly show it along one word, which is far cheaper than all the pairs.
+    """
+    length = costs.FORGETTING_WORD_PER_STATE * automaton.states
+    _after_word(p, automaton, next(iter(states)), starts := set(starts), length)
     followers = beliefs.graph(p).exits, cache(automaton.exits)
     return _explored(followers, [states, dict.fromkeys(starts, ONE)], costs.MOST_CHAIN_MOVES)
 
