@@ -232,7 +232,7 @@ class ByTerms:
             subject = f"so is the weight {weight} of log({distance}) in {subject}. The rest of it"
         raise InfiniteSumError(
             f"order 0 is exact, and {subject} holds a mean over all the words around a rare event, "
-            "for which no finite form is known",
+            "for which no finite form was found",
             first=1,
         )
 

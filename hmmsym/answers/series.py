@@ -29,6 +29,7 @@ from hmmsym.series.hypotheses import NoForgettingError
 from hmmsym.series.skeleton.exploration import InfiniteSumError
 from hmmsym.typeset.document import Prose
 
+_LONE_PLACES = 10  # that the cost of lone events can reach
 _TRIAL = Goal(places=3, quick=2.0)  # to which decimals are tried, before a refusal advises them
 
 
@@ -77,6 +78,10 @@ class _Centred:
         near = real_entries.rounded(self.quantity, variable, goal)
         terms = self._by_terms(near) if self._is_mean_rate and form.method is None else None
         if terms and terms.rare.terms:
+            wider = terms.widened(order) if goal.places <= _LONE_PLACES and order <= 1 else terms
+            with suppress(HypothesisError):  # cut sums would leave no bound on the remainder
+                if wider != terms:
+                    return self._by_lone_events(wider, form, goal)
             return self._by_lone_events(terms, form, goal)
         try:
             pairs = self.question.statistic.estimated_series(near, variable, form, goal)
@@ -113,6 +118,8 @@ class _Centred:
             return ""
         if free := [name for name in self.question.subject.parameters if name != self.variable]:
             return f" Decimals need {option('digits')}, and a number for {', '.join(free)}."
+        if first == 1 and self._is_mean_rate and self._by_terms(self.quantity).rare.terms:
+            return f" For decimals, give {option('digits')}."  # a trial could take as long as they
         if hypotheses.keeps_support(self.quantity, self.variable):  # every order is as easy
             first = self.form.order
         reached = None

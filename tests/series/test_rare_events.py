@@ -138,6 +138,22 @@ def test_slips_of_phase():
     assert_first_order([hs.HMM([[d, 1 - d], [1 - 2 * d, 2 * d]], NOISY)], decades=6)
 
 
+def test_the_information_of_a_channel_that_slips_by_one_symbol():
+    """A state is the last input, and whether the channel now sends that in place of the next."""
+    responses = []
+    for x in (0, 1):
+        edges = [sp.zeros(4), sp.zeros(4)]
+        for last, late in ((0, 0), (0, 1), (1, 0), (1, 1)):
+            row = edges[last if late else x]
+            row[2 * last + late, 2 * x + late], row[2 * last + late, 2 * x + 1 - late] = 1 - d, d
+        responses.append(hs.HMM.from_edges(edges))
+    series = hs.information_series(
+        hs.iid([0.5, 0.5]), hs.Channel.with_states(responses), 1, digits=8
+    )
+    assert series.ok and series[1].logarithm.expr == 1 and "o (d)" in series.latex()
+    assert holds(series[1].constant, "-0.1068581791", 1e-10)  # as cutting its sums gives
+
+
 def test_a_false_slip_takes_two_slips():
     def slipping(noise):
         return hs.HMM([[d, 1 - d], [1 - d, d]], [[1 - noise, noise], [noise, 1 - noise]])
@@ -190,6 +206,13 @@ def test_an_event_is_followed_for_as_long_as_the_source_is_in_it():
     first = hs.cross_entropy_series(echo, brief, 1, digits=5)[1]
     entered, ended = 0.5 / 0.95, 0.9 / 0.95
     assert holds(first.constant, entered - math.log(entered * 0.05**13 * ended), 1e-12)
+
+
+def test_an_event_with_a_long_quiet_end_is_not_cut_short():
+    g = sp.Rational(1, 10**9)
+    long = hs.HMM([[1 - d, d, 0], [0, 0, 1], [g, g, 1 - 2 * g]], [[1, 0], [0, 1], [1, 0]])
+    with pytest.raises(hs.HypothesisError, match="last too long"):
+        hs.cross_entropy_series(long, GILBERT, 1, digits=4)
 
 
 def test_phases_that_emit_nearly_alike_are_not_taken_as_told_apart(monkeypatch):
