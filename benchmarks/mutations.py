@@ -287,8 +287,6 @@ BREAKAGES = {
         ("2 * len(moves).bit_length()", "len(moves).bit_length()"),
         ("irreducible and only_piece(found) is not None", "irreducible"),
         ("irreducible and only_piece(found) is not None", "only_piece(found) is not None"),
-        ("any((row != belief).any() for row in rows)", "False"),
-        ("zip(law, -chances)", "zip(law, -chances[::-1])"),
         ("states = p.closed_classes[which]", "states = p.closed_classes[0]"),
         ("np.vstack([q.M, q.initial])", "np.vstack([q.M, q.M[-1]])"),
         (
@@ -312,6 +310,25 @@ BREAKAGES = {
     ("numeric/joint_chain", "numeric/test_finite_beliefs"): [
         ("!= 1 and p != q:", "!= 1 and False:"),
         ("{x} if p == q else set(range(q.states))", "{0}"),
+    ],
+    ("numeric/symbol_pairs", "numeric/test_structure"): [
+        ("any((row != belief).any() for row in rows)", "False"),
+        ("(-pairs).flat", "(-pairs[::-1]).flat"),
+        ("ahead[:, self.targets]", "ahead[:, self.origins]"),
+        ("(ahead)[self.origins, self.targets]", "(ahead)[self.targets, self.origins]"),
+    ],
+    ("numeric/rival_paths", "numeric/test_unifilar"): [
+        ("np.minimum(above, sums / a)", "0 * sums"),
+        ("np.minimum(below, sums * gain)", "0 * sums"),
+        ("ratios**a * apart", "apart"),
+        ("(start / np.maximum(start[own, None], _LEAST)) ** a", "start**a"),
+        ("elif not q.can_emit.all():", "elif False:"),
+        ("and {*p.start_support} <= {*q.start_support}", ""),
+    ],
+    ("numeric/joint_chain", "numeric/test_unifilar"): [
+        (" or len(q.start_support) < q.states", ""),
+        ("len(p.closed_classes[0]) < p.states or ", ""),
+        ("if len(left) == 1 else None", "if left else None"),
     ],
     ("series/hypotheses", "series/test_hypotheses"): [
         ("np.flatnonzero(p.long_run).tolist()):", "np.flatnonzero(p.long_run).tolist())[:1]:"),

@@ -44,6 +44,18 @@ def test_brackets_hold_the_sum_over_all_words_and_narrow(p, q, in_balls, monkeyp
     assert found[-1].overlaps(arb(float(hs.cross_entropy_rate(p, q)), 1e-6))
 
 
+def test_a_rival_that_lacks_a_symbol_can_raise_its_cost_past_every_states_own():
+    p = hs.HMM.from_edges([[[0.5, 0], [0, 1]], [[0.5, 0], [0, 0]]], [1, 0]).process
+    q = hs.HMM.from_edges([[[0.5, 0], [0, 1]], [[0.5, 0], [0, 0]]], [0.01, 0.99]).process
+    (first,) = rival_paths.brackets(p, q, 1)
+    assert first.contains(-(math.log(0.995) + math.log(0.005)) / 2)
+
+
+def test_a_path_that_the_scorer_cannot_start_on_is_no_reference():
+    p, q = (machine(3, 1, 1, start=start).process for start in ([1, 0, 0], [0, 0.5, 0.5]))
+    assert len(rival_paths._reference(p, q).states) == 9
+
+
 def test_the_bound_on_the_rivals_is_their_mean_over_all_words():
     model, n = machine(3, 1, 1).process, 5
     G, start, total = model.G.astype(float), model.initial.astype(float), 0.0
@@ -96,9 +108,15 @@ def test_it_is_a_perron_root_for_large_machines():
     assert found.kind == "certified" and found.error < 1e-13
 
 
-def test_a_start_that_lacks_a_state_can_change_the_rate():
+def test_one_class_of_pairs_does_not_serve_where_transient_beliefs_can_count():
     """Out of phase, Q scores the long runs of 0s badly, and only a 1 brings it back."""
     edges = [[[0, 0.99], [0.5, 0]], [[0.01, 0], [0.5, 0]]]
-    p, out_of_phase = (hs.HMM.from_edges(edges, start) for start in ([1, 0], [0, 1]))
-    assert joint_chain.after_merging(p.process, out_of_phase.process) is None
-    assert float(hs.renyi_rate(p, hs.HMM.from_edges(edges), alpha=2)) == pytest.approx(0, abs=1e-13)
+    steady, out_of_phase = hs.HMM.from_edges(edges), hs.HMM.from_edges(edges, [0, 1])
+    in_phase = hs.HMM.from_edges(edges, [1, 0])
+    assert float(hs.renyi_rate(in_phase, steady, alpha=2)) == pytest.approx(0, abs=1e-13)
+    assert joint_chain.after_merging(steady.process, out_of_phase.process) is None
+
+    passing = hs.HMM.from_edges([[[0.99, 0], [0, 0.5]], [[0, 0.01], [0, 0.5]]], [1, 0])
+    assert joint_chain.after_merging(passing.process, steady.process) is None
+    never_merges = hs.HMM.from_edges([[[0, 0.9], [0.5, 0]], [[0.1, 0], [0, 0.5]]])
+    assert not joint_chain.synchronises(steady.process, never_merges.process)
