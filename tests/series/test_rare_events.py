@@ -266,6 +266,11 @@ def test_refusals_name_the_highest_order(models, reach, cause):
         assert abs(remainder(models, series_of(models, 0), 2)) < 30
 
 
+def test_states_that_differ_only_in_their_rare_symbols_are_refused_for_that():
+    with pytest.raises(hs.HypothesisError, match=r"can be had is 0.*rare symbols that show"):
+        hs.entropy_series(switching(d**2, d**2, [[1 - d, d], [1 - 2 * d, 2 * d]]), 1)
+
+
 def test_states_that_emit_alike_and_lead_nowhere_else():
     model = switching(d, 2 * d, [[(1 + d) / 3, (2 - d) / 3], ["1/3", "2/3"]])
     assert abs(remainder([model], hs.entropy_series(model, 1), 6)) < 1e-3

@@ -198,8 +198,8 @@ class LoneEvents:
         losses = [self._loss(tie) for tie in ties]
         if len(ties) > 1 and (events or any(losses)):
             raise PastReachError(
-                f"some states of {self._q.name} emit alike and differ in their transitions, so its "
-                "belief among them depends on the times of all earlier transitions",
+                f"some states of {self._q.name} emit alike there, but have rare moves or rare "
+                "symbols that show. Its belief among them can depend on many earlier ones",
                 0,
             )
         tally.rational.add(SparseVector({1: mass * losses[0]}))
