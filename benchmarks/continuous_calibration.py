@@ -177,7 +177,7 @@ def states_seen_exactly(pair):
     )
     root = np.linalg.eigvals(np.sqrt(p.moves * q.moves) * overlaps).real.max()
     models = p.model(), q.model()
-    found = [(hs.kl_rate(*models, 8), mean), (hs.renyi_rate(*models, 0.5, 5), -2 * math.log(root))]
+    found = [(hs.kl_rate(*models), mean), (hs.renyi_rate(*models, 0.5), -2 * math.log(root))]
     return [(ball(rate), arb(truth, 1e-10 * (1 + abs(truth)))) for rate, truth in found]
 
 

@@ -13,17 +13,20 @@ from hmmsym.model.parsing import identity
 from hmmsym.model.process import Process
 
 
+def with_symbols(matrices: Matrices, rows: Array) -> Matrices:
+    """The matrices in which each symbol gives way to new ones, weighted by its exact row."""
+    by_state = isinstance(matrices, StateEmitting)
+    old = matrices.emits if by_state else np.moveaxis(matrices.G, 0, -1)  # with the symbol last
+    new = filled((*old.shape[:-1], rows.shape[1]), ZERO)
+    for *place, symbol in np.argwhere(old.astype(bool)).tolist():
+        new[tuple(place)] += rows[symbol] * old[tuple(place)][symbol, None]
+    return StateEmitting(matrices.M, new) if by_state else EdgeEmitting(np.moveaxis(new, -1, 0))
+
+
 def relabelled(process: Process, laws: Array) -> Process:
     """The process in which each symbol gives way to a draw from its row of exact `laws`."""
-    by_state = isinstance(process.matrices, StateEmitting)
-    old = process.emits.T if by_state else process.G  # with the symbol first
-    new = filled((laws.shape[1], *old.shape[1:]), ZERO)
-    for symbol, *place in np.argwhere(old.astype(bool)).tolist():
-        np.moveaxis(new, 0, -1)[tuple(place)] += laws[symbol] * np.array(
-            [old[symbol][tuple(place)]]
-        )
-    matrices: Matrices = StateEmitting(process.M, new.T) if by_state else EdgeEmitting(new)
-    return Process(matrices, process.given_start, replace(process.labels, symbols=None))
+    labels = replace(process.labels, symbols=None)
+    return Process(with_symbols(process.matrices, laws), process.given_start, labels)
 
 
 def shared_components(models: Sequence[HMM]) -> tuple[list[Process], list[tuple[Array, ...]]]:

@@ -174,6 +174,22 @@ def test_closed_forms_of_one_gaussian():
     assert holds(hs.chernoff_information(q, one(hs.Gaussian([61], 1)), 6), 450, 1e-6)
 
 
+@pytest.mark.parametrize(("mean", "variance", "alpha"), [(3, 1e4, 0.999), (3, 1e4, 5), (60, 1, 5)])
+def test_renyi_rates_of_gaussians_that_are_far_apart(mean, variance, alpha):
+    mixed = alpha * variance + 1 - alpha
+    truth = (alpha * mean**2 / mixed - math.log(mixed / variance**alpha) / (alpha - 1)) / 2
+    p, q = one(hs.Gaussian([0], 1)), one(hs.Gaussian([mean], variance))
+    assert holds(hs.renyi_rate(p, q, alpha, 7), truth, 1e-7)
+
+
+def test_a_renyi_rate_whose_mass_lies_in_a_gap_of_q():
+    p, q = one(hs.Gaussian([20], 1)), one(hs.Gaussian([[-60, 60]], 1, [[0.5, 0.5]]))
+    y = np.arange(-3000, 3000) / 1000
+    logs = -((y - 20) ** 2) - np.logaddexp(-((y + 60) ** 2) / 2, -((y - 60) ** 2) / 2)
+    truth = np.logaddexp.reduce(logs) + math.log(2e-3 / math.sqrt(2 * math.pi))
+    assert holds(hs.renyi_rate(p, q, 2, 7), truth, 1e-7)
+
+
 def test_dicode():
     channel = "--through", "@dicode-awgn", "--set", "snr=0"
     found = run_json("rate", "@fair", *channel, "--information", "--bits")
@@ -228,8 +244,8 @@ def test_interleaving_a_filter_keeps_its_rate():
 def test_particles_find_the_growth_of_two_chains(alpha):
     p, q = (hs.HMM(moves, np.eye(2) + 1e-13).process for moves in (A, B))
     root = np.linalg.eigvals(A**alpha * B ** (1 - alpha)).max()
-    found = particles.log_growth(p, q, alpha, seconds=0.02, seed=0)
+    found = particles.log_growth(p, q, np.zeros(2), alpha, seconds=0.02, seed=0)
     assert abs(float(found.mid()) - math.log(root)) < 3 * found.rad() < 3e-3
     leaky = Weights(StateEmitting(p.M / 2, p.emits))
-    found = particles.log_growth(leaky, q, alpha, seconds=0.02, seed=0)
+    found = particles.log_growth(leaky, q, np.zeros(2), alpha, seconds=0.02, seed=0)
     assert abs(float(found.mid()) - math.log(root / 2**alpha)) < 3 * found.rad() < 3e-3

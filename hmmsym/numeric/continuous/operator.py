@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from flint import arb, fmpq
 
-from hmmsym.algebra.arrays import each, floats, logarithms
+from hmmsym.algebra.arrays import Array, each, floats
 from hmmsym.algebra.balls import Lift
 from hmmsym.algebra.rational import ZERO
 from hmmsym.model.matrices import EdgeEmitting
@@ -93,17 +93,13 @@ def _without_rest(p: Process) -> Weights:
     return Weights(p.matrices.on_symbols(enclosures.emitted(p)))
 
 
-def log_growth(p: Weights, q: Weights, alpha: fmpq, goal: Goal) -> arb:
+def log_growth(scorers: Sequence[Weights], logs: Array, alpha: fmpq, goal: Goal) -> arb:
     """log ρ, where Σ P(w)^α·Q(w)^(1−α) over the words w of n symbols grows like ρ^n.
 
-    Both must forget their start. Each symbol's matrices are divided by their sum, which may be far
-    below the doubles. The sums, at their powers, then weigh the symbols as a source would.
+    Both scorers must forget their start. Each symbol has the further weight exp(logs), as if from
+    a source.
     """
-    sums = [model.emits.sum(axis=0) for model in (p, q)]
-    logs = float(alpha) * logarithms(sums[0]) + float(1 - alpha) * logarithms(sums[1])
-    kept = np.flatnonzero(logs > logs.max() - _DEEPEST)
-    weights = each(exponential, logs[kept] - logs.max())[:, None, None]
-    scorers = [Weights(EdgeEmitting((m.G / s[:, None, None])[kept])) for m, s in zip((p, q), sums)]
+    weights = each(exponential, (logs - logs.max()).clip(-_DEEPEST))[:, None, None]
 
     def root(at: Operator) -> arb:
         return Collocation(at).eigenfunction()[1].log()

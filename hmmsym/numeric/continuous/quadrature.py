@@ -19,7 +19,7 @@ import numpy as np
 
 from hmmsym.algebra.arrays import Array, logarithms
 from hmmsym.model.matrices import StateEmitting
-from hmmsym.model.process import Process
+from hmmsym.model.process import Process, Weights
 from hmmsym.numeric import costs
 from hmmsym.numeric.continuous.components import Components
 
@@ -49,12 +49,12 @@ class Mixtures:
     observation's weights are those of the start, which counts only `from_start`.
     """
 
-    def __init__(self, process: Process, from_start: bool = False) -> None:
+    def __init__(self, process: Weights, from_start: bool = False) -> None:
         self.used, self.reach = np.flatnonzero(process.can_emit.any(axis=0)), math.inf
         if isinstance(process.matrices, StateEmitting):
             least = logarithms(process.emits)[process.can_emit].min()
             self.reach = float(-2 * logarithms(process.M).min() - least)
-        if from_start and process.given_start is not None:
+        if from_start and isinstance(process, Process) and process.given_start is not None:
             self.reach -= float(logarithms(process.given_start).min())
 
     def logs(self, at_nodes: Array, at_probes: Array) -> Array:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import reduce
-from itertools import product, starmap
+from functools import partial, reduce
+from itertools import product
 
 import numpy as np
 from flint import arb, fmpq
 
+from hmmsym.algebra.arrays import Array
 from hmmsym.algebra.balls import decimal_places
 from hmmsym.algebra.precision import working_precision
 from hmmsym.model.equivalence import same_process
@@ -16,9 +17,10 @@ from hmmsym.model.matrices import StateEmitting
 from hmmsym.model.process import Process, Weights
 from hmmsym.model.quantity import Infinite
 from hmmsym.numeric import costs
-from hmmsym.numeric.continuous import operator, stand_ins
+from hmmsym.numeric.continuous import operator
 from hmmsym.numeric.continuous.components import Gaussians
 from hmmsym.numeric.continuous.problem import Problem, blocks_of
+from hmmsym.numeric.continuous.stand_ins import Powers
 from hmmsym.numeric.continuous.statistics import SAME, at_two_rules, attainable
 from hmmsym.numeric.estimates import particles
 from hmmsym.numeric.moments import convex, renyi
@@ -31,43 +33,65 @@ _RELATIVE = 1e-11  # the least relative error that this search aims for
 _BORDER = 1e-9  # the relative distance from an infinite integral that doubles can tell
 
 
-def _stand_ins(
-    problem: Problem, alphas: Sequence[float], tolerance: float
-) -> tuple[Process, Process, float]:
+def _growth(
+    problem: Problem, alphas: Sequence[float], tolerance: float, seed: int
+) -> Callable[[fmpq, Goal], Outcome]:
+    """log ρ as a function of an order near these, where ∫ P^α·Q^(1−α) grows like ρ^n.
+
+    It is the greatest over pairs of blocks. That fails for a periodic model, for a rate of 0, and
+    for α > 1 if Q has several blocks. Then the engines for any finite models take whole stand-ins.
+    """
     if problem.dimension > 1:
         raise HypothesisError("Rényi rates of densities are computed in one dimension only")
+    components, models = problem.components, problem.quantity.processes
+    blocks = [blocks_of(model) or [] for model in models]
+    splits = all(blocks) and (
+        max(alphas) < 1 or all(own == [q] for own, q in zip(blocks[1:], models[1:]))
+    )
+    if not splits or (components.are_counts and not components.means.all()):
+        with np.errstate(all="ignore"):
+            whole = Powers(components, models, alphas, tolerance, whole=True).normalised()
+        return partial(_of_processes, *whole)
     with np.errstate(all="ignore"):
-        found = stand_ins.of_powers(problem, alphas, tolerance)
-    if found is None:
+        pairs = [
+            Powers(components, pair, alphas, tolerance, whole=False).scaled()
+            for pair in product(*blocks)
+        ]
+
+    def greatest(alpha: fmpq, goal: Goal) -> Outcome:
+        found = [_of_blocks(*pair, alpha, goal, seed) for pair in pairs]
+        return Outcome.derived(reduce(arb.max, (outcome.ball for outcome in found)), *found)
+
+    return greatest
+
+
+def _of_blocks(
+    scorers: list[Weights], scales: Array, alpha: fmpq, goal: Goal, seed: int
+) -> Outcome:
+    """log ρ for scaled stand-ins: by the operator if that is sharp, or else by particles too."""
+    logs = float(alpha) * scales[0] + float(1 - alpha) * scales[1]
+    ball = operator.log_growth(scorers, logs, alpha, goal)
+    found = [Outcome.estimated(ball, Method.OPERATOR_TWICE)] * ball.is_finite()
+    if (
+        not ball.rad() <= goal.tolerance.max(arb(costs.SAMPLED_GROWTH))
+        and alpha <= costs.HIGHEST_ESTIMATED_ORDER
+    ):
+        with np.errstate(all="ignore"):
+            ball = particles.log_growth(
+                scorers[0], scorers[1], logs, float(alpha), goal.quick, seed
+            )
+        found += [Outcome.estimated(ball, Method.SAMPLING)] * ball.is_finite()
+    if not found:
         raise HypothesisError(
-            "the densities are too many, or too far apart, for a quadrature rule at this order"
+            "the models are too large for the operator, and the order too high for a sample"
         )
-    return found
+    return min(found, key=lambda outcome: outcome.ball.rad())
 
 
-def _log_growth(p: Process, q: Process, alpha: fmpq, goal: Goal, seed: int) -> Outcome:
-    """log ρ for stand-ins: the greatest over pairs of blocks, or else as for any finite models.
-
-    For α > 1, Q's best block depends on the word, so Q must have only one.
-    """
-
-    def of_blocks(a: Weights, b: Weights) -> Outcome:
-        found = Outcome.estimated(operator.log_growth(a, b, alpha, goal), Method.OPERATOR_TWICE)
-        if found.ball.rad() <= goal.tolerance.max(arb(costs.SAMPLED_GROWTH)):
-            return found
-        if alpha > costs.HIGHEST_ESTIMATED_ORDER:
-            return found
-        ball = particles.log_growth(a, b, float(alpha), goal.quick, seed)
-        return min(found, Outcome.estimated(ball, Method.SAMPLING), key=lambda x: x.ball.rad())
-
-    own, other = blocks_of(p), blocks_of(q)
-    if own and other and (alpha < 1 or other == [q]) and p.can_emit.all() and q.can_emit.all():
-        found = list(starmap(of_blocks, product(own, other)))
-        if all(outcome.ball.is_finite() for outcome in found):
-            return Outcome.derived(reduce(arb.max, (outcome.ball for outcome in found)), *found)
-    proved = renyi.log_growth([p, q], alpha, goal.tolerance, min(goal.seconds, costs.DIGIT_SECONDS))
-    assert proved is not None  # all models can emit a count of 0, or any real number
-    return proved
+def _of_processes(models: list[Process], log_divisor: float, alpha: fmpq, goal: Goal) -> Outcome:
+    found = renyi.log_growth(models, alpha, goal.tolerance, min(goal.seconds, costs.DIGIT_SECONDS))
+    assert found is not None  # all models can emit a count of 0, or any real number
+    return Outcome.derived(found.ball + arb(log_divisor) * (1 - alpha), found)
 
 
 def _least_of_samples(log_growth: Callable[[fmpq], arb]) -> tuple[arb, fmpq]:
@@ -120,10 +144,7 @@ def _heavy_tails(problem: Problem, alpha: float) -> Infinite | None:
 def rate(
     problem: Problem, alpha: fmpq, goal: Goal, seed: int, is_entropy: bool
 ) -> Outcome | Infinite:
-    """The divergence rate of order α ≠ 1, or the entropy rate.
-
-    The entropy is log V less the divergence from a flat density on a length V.
-    """
+    """The divergence rate of order α ≠ 1, or the entropy rate."""
     if not is_entropy and same_process(problem.p, problem.quantity.processes[-1]):
         return SAME
     if not alpha:
@@ -138,13 +159,12 @@ def rate(
 
     def of_stand_ins(tolerance: float) -> Outcome:
         share = max(tolerance * min(abs(float(alpha - 1)), 1), costs.FINEST_RULE / 10)
-        p, q, log_length = _stand_ins(problem, [float(alpha)], share)
-        found = _log_growth(p, q, alpha, goal, seed)
+        found = _growth(problem, [float(alpha)], share, seed)(alpha, goal)
         ball = (found.ball + arb(0, share + problem.components.rounding)) / (alpha - 1)
-        return Outcome.derived(log_length - ball if is_entropy else ball, found)
+        return Outcome.derived(-ball if is_entropy else ball, found)
 
     with working_precision(goal.places):
-        return at_two_rules(of_stand_ins, goal)
+        return at_two_rules(of_stand_ins, goal.finer(1))  # its trials are only roughly to scale
 
 
 def chernoff(problem: Problem, goal: Goal, seed: int) -> tuple[Outcome, fmpq]:
@@ -154,13 +174,13 @@ def chernoff(problem: Problem, goal: Goal, seed: int) -> tuple[Outcome, fmpq]:
     goal, best = attainable(problem, goal), [fmpq(1, 2)]
 
     def of_stand_ins(tolerance: float) -> Outcome:
-        p, q, _ = _stand_ins(problem, [*_ORDERS, float(best[-1])], tolerance)
+        growth = _growth(problem, [*_ORDERS, float(best[-1])], tolerance, seed)
         seen: list[Outcome] = []
 
         def log_growth(alpha: fmpq, accuracy: arb = _COARSE) -> arb:
             places = min(math.ceil(decimal_places(accuracy)), goal.places + 1)
             share = replace(goal, places=places, quick=goal.quick / 3)
-            seen.append(_log_growth(p, q, alpha, share, seed))
+            seen.append(growth(alpha, share))
             return seen[-1].ball
 
         if log_growth(fmpq(1, 2)).rad() <= _COARSE and not seen[0].sampled:
@@ -173,4 +193,4 @@ def chernoff(problem: Problem, goal: Goal, seed: int) -> tuple[Outcome, fmpq]:
         return Outcome.derived(-least, *seen)
 
     with working_precision(goal.places + 5):
-        return at_two_rules(of_stand_ins, goal), best[-1]
+        return at_two_rules(of_stand_ins, goal.finer(1)), best[-1]

@@ -5,25 +5,29 @@ of the true models only with the corrections and the errors that come with it he
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from flint import fmpq
 
 from hmmsym.algebra.arrays import Array, each, filled, floats
 from hmmsym.algebra.rational import ONE, ZERO
-from hmmsym.model.components import relabelled
+from hmmsym.model.components import relabelled, with_symbols
 from hmmsym.model.matrices import StateEmitting
-from hmmsym.model.process import Process
+from hmmsym.model.process import Process, Weights
 from hmmsym.model.quantity import Quantity, Term
 from hmmsym.numeric import costs
 from hmmsym.numeric.continuous import quadrature
+from hmmsym.numeric.continuous.components import Components
 from hmmsym.numeric.continuous.problem import Problem
 from hmmsym.numeric.continuous.quadrature import Mixtures
+from hmmsym.runtime.errors import HypothesisError
 
 _NEGLIGIBLE = 1e-5  # times the tolerance: a share of a density that may be rounded up
 _DEEPEST = 20_000  # −log of the least entry that is held as a fraction
+_NO_RULE = "the densities are too many, or too far apart, for a quadrature rule at this order"
 _GENTLE = 20  # the range of the logarithms of a law that any engine holds with ease
 
 
@@ -136,54 +140,101 @@ def of_costs(problem: Problem, tolerance: float, from_start: bool = False) -> St
     return StandIn(Quantity(tuple(terms)), np.append(offsets, offsets[-1]), float(error))
 
 
-def of_powers(
-    problem: Problem, alphas: Sequence[float], tolerance: float
-) -> tuple[Process, Process, float] | None:
-    """Stand-ins with the true models' ∫ P^α·Q^(1−α) at these orders, or None if no rule serves.
+def _peak(heights: Callable[[Array], Array], centres: Array) -> tuple[float, float, float]:
+    """The place, width and height of a function's highest peak among these points or between them.
 
-    With one model, Q is a flat density on the nodes. The third value is then the logarithm of the
-    length that it covers, and otherwise 0.
+    For α > 1 that peak can be a kink in a gap between Q's components, far from every centre.
     """
-    components, processes = problem.components, problem.quantity.processes
-    mixtures = [Mixtures(process) for process in processes]
-    if max(len(m.used) for m in mixtures) > costs.MOST_MIXED:
-        return None
-    used = np.concatenate([m.used for m in mixtures])
-    first, second = [grid.ravel() for grid in np.meshgrid(mixtures[0].used, mixtures[-1].used)]
-    bumps, scales = [components.bumps(used, used, 1)], []
-    for alpha in alphas:
-        centres, widths = components.bumps(first, second, alpha)
-        if len(mixtures) == 1:
-            centres, widths = bumps[0][0], bumps[0][1] / min(alpha, math.sqrt(alpha))
-        bumps.append((centres, widths))
-        tops = (components.logs(centres)[m.used].max(axis=0) for m in mixtures)
-        heights = sum(power * top for power, top in zip((alpha, 1 - alpha), tops))
-        scales.append(np.nanmax(heights + np.log(widths)))  # about the logarithm of the integral
+    points = np.unique(np.linspace(np.sort(centres)[:-1], np.sort(centres)[1:], 64))
+    for _ in range(8):
+        top = int(np.nan_to_num(found := heights(points), nan=-np.inf).argmax())
+        around = points[max(top - 1, 0)], points[min(top + 1, len(points) - 1)]
+        place, height, lower = points[top], found[top], points[found < found[top] - 2]
+        points = np.union1d(points, np.linspace(*around, 17))
+    return place, abs(lower - place).min(initial=np.inf), height
 
-    def trials(logs: Array, probed: Array) -> Iterator[Array]:
-        yield np.exp(logs[used])
-        own, *others = (m.logs(logs, probed) for m in mixtures)
-        other = others[0] if others else np.zeros((1, logs.shape[1]))
-        for alpha, scale in zip(alphas, scales):
-            for f in own[: len(mixtures[0].used)]:
-                yield np.exp(alpha * f + (1 - alpha) * other - scale)
-            for g in other[: len(mixtures[-1].used)]:
-                yield np.exp(alpha * own + (1 - alpha) * g - scale)
 
-    centres, widths = map(np.concatenate, zip(*bumps))
-    if (rule := quadrature.rule(components, trials, centres, widths, tolerance)) is None:
-        return None
-    masses, lowest = components.logs(rule.nodes) + np.log(rule.weights), -math.inf
-    negligible = math.log(_NEGLIGIBLE * tolerance / len(rule.nodes)) - sum(
-        m.reach for m in mixtures
-    )
-    if max(alphas) < 1:  # a node that one model all but lacks then counts for nothing
-        lowest = min((negligible + min(s, 0)) / min(a, 1 - a) for a, s in zip(alphas, scales))
-    found = []
-    for process, mixed in zip(processes, mixtures):
-        own = masses[mixed.used]
-        floors = np.maximum(own.max(axis=0) + negligible, lowest)
-        found.append(_emitting(process, mixed.used, _at_least(own, floors)))
-    p, q = found if found[1:] else (*found, _memoryless(np.log(rule.weights)))
-    log_length = 0.0 if found[1:] else math.log(rule.weights.sum())
-    return (p, q, log_length) if p and q else None
+class Powers:
+    """A rule for ∫ P^α·Q^(1−α) at some orders, with the stand-ins on its nodes.
+
+    The `models` are P and Q, or blocks of them. With one alone, Q has the density 1 everywhere.
+    Only if they are `whole` does the rule also integrate each density itself.
+    """
+
+    def __init__(
+        self,
+        components: Components,
+        models: Sequence[Weights],
+        alphas: Sequence[float],
+        tolerance: float,
+        whole: bool,
+    ) -> None:
+        self._models, self._mixtures = models, [Mixtures(model) for model in models]
+        mixtures, used = self._mixtures, np.concatenate([m.used for m in self._mixtures])
+        first, second = (grid.ravel() for grid in np.meshgrid(mixtures[0].used, mixtures[-1].used))
+        bumps, scales = [components.bumps(used, used, 1)], []
+
+        def heights(alpha: float, points: Array) -> Array:
+            tops = (components.logs(points)[m.used].max(axis=0) for m in mixtures)
+            return np.asarray(sum(power * top for power, top in zip((alpha, 1 - alpha), tops)))
+
+        for alpha in alphas:
+            centres, widths = components.bumps(first, second, alpha)
+            if len(models) == 1:  # the tails of counts are longer than those of a Gaussian
+                longer = components.are_counts and alpha < 1
+                centres, widths = bumps[0][0], bumps[0][1] / (alpha if longer else math.sqrt(alpha))
+            place, width, height = _peak(partial(heights, alpha), np.append(centres, bumps[0][0]))
+            width = min(width, widths.max(initial=bumps[0][1].max()))
+            bumps.append(
+                (np.append(centres, place), np.append(widths, max(width, components.are_counts)))
+            )
+            scales.append(height + math.log(width))  # about the logarithm of the integral
+
+        def trials(logs: Array, probed: Array) -> Iterator[Array]:
+            yield from [np.exp(logs[used])] * whole
+            own, *others = (m.logs(logs, probed) for m in mixtures)
+            other = others[0] if others else np.zeros((1, logs.shape[1]))
+            for alpha, scale in zip(alphas, scales):
+                pairs = [(f, other) for f in own[: len(mixtures[0].used)]]
+                pairs += [(own, g) for g in other[: len(mixtures[-1].used)]]
+                yield from (
+                    np.exp(np.minimum(alpha * f + (1 - alpha) * g - scale, 600)) for f, g in pairs
+                )
+
+        centres, widths = map(np.concatenate, zip(*bumps))
+        is_small = max(len(m.used) for m in mixtures) <= costs.MOST_MIXED
+        rule = quadrature.rule(components, trials, centres, widths, tolerance) if is_small else None
+        if rule is None or not len(rule.nodes):
+            raise HypothesisError(_NO_RULE)
+        self._log_weights, logs = np.log(rule.weights), components.logs(rule.nodes)
+        floor = math.log(_NEGLIGIBLE * tolerance / len(rule.nodes)) - sum(m.reach for m in mixtures)
+        self._logs = [_at_least(logs[m.used], logs[m.used].max(axis=0) + floor) for m in mixtures]
+
+    def scaled(self) -> tuple[list[Weights], Array]:
+        """P's and Q's weights, and at [model, node] the logarithms that they were divided by.
+
+        Each node's greatest density is 1. The rule's weight is in the divisors of both models.
+        """
+        flat = Weights(StateEmitting(filled((1, 1), ONE), filled((1, len(self._log_weights)), ONE)))
+        found, scales = [flat, flat], np.tile(self._log_weights, (2, 1))
+        for k, (model, mixed, logs) in enumerate(zip(self._models, self._mixtures, self._logs)):
+            if (shares := logs - logs.max(axis=0)).min() < -_DEEPEST:
+                raise HypothesisError(_NO_RULE)
+            rows = filled((model.alphabet_size, shares.shape[1]), ZERO)
+            rows[mixed.used], scales[k] = each(exponential, shares), scales[k] + logs.max(axis=0)
+            found[k] = Weights(with_symbols(model.matrices, rows))
+        return found, scales
+
+    def normalised(self) -> tuple[list[Process], float]:
+        """P and Q as processes, and the logarithm of the divisor that makes Q's density a law."""
+        found = []
+        for model, mixed, logs in zip(self._models, self._mixtures, self._logs):
+            assert isinstance(model, Process)
+            if (process := _emitting(model, mixed.used, logs + self._log_weights)) is None:
+                raise HypothesisError(_NO_RULE)
+            found.append(process)
+        if found[1:]:
+            return found, 0.0
+        return [*found, _memoryless(self._log_weights)], float(
+            np.logaddexp.reduce(self._log_weights)
+        )

@@ -12,16 +12,11 @@ from flint import arb
 
 from hmmsym.algebra.arrays import Array
 from hmmsym.model.matrices import EdgeEmitting
-from hmmsym.model.process import Process, Weights
+from hmmsym.model.process import Weights
 from hmmsym.numeric import costs
-from hmmsym.numeric.estimates.filters import Filter, filter_for
+from hmmsym.numeric.estimates.filters import filter_for
 
 _POPULATIONS, _PARTICLES = 12, 256
-
-
-def _filter(model: Weights) -> Filter:
-    """A model's filter. That of a block predicts by edges, so that what leaves it is lost."""
-    return filter_for(model if isinstance(model, Process) else Weights(EdgeEmitting(model.G)))
 
 
 def _redrawn(weights: Array, rng: np.random.Generator) -> Array:
@@ -31,21 +26,26 @@ def _redrawn(weights: Array, rng: np.random.Generator) -> Array:
     return np.searchsorted(shares.cumsum() * weights.shape[1], marks).clip(max=weights.size - 1)
 
 
-def log_growth(p: Weights, q: Weights, alpha: float, seconds: float, seed: int) -> arb:
+def log_growth(
+    p: Weights, q: Weights, further: Array, alpha: float, seconds: float, seed: int
+) -> arb:
     """log ρ with its error, for models that forget their start and can emit every symbol.
 
+    `further` is the logarithm of one more weight for each symbol.
     The particles start sure of every pair of states, so that no slow region is missed. The error
     has the spread between populations, the bias that this spread implies, and any drift in time.
     """
     rng, count = np.random.default_rng(seed), _POPULATIONS * _PARTICLES
-    filters, pairs = [_filter(p), _filter(q)], np.arange(count) % (p.states * q.states)
+    # Only a filter by edges loses what leaves a block of states.
+    models = (m if (m.M.sum(axis=1) == 1).all() else Weights(EdgeEmitting(m.G)) for m in (p, q))
+    filters, pairs = list(map(filter_for, models)), np.arange(count) % (p.states * q.states)
     sure = zip(filters, (p.states, q.states), np.divmod(pairs, q.states))
     beliefs = [f.beliefs(np.identity(states)[:, first]) for f, states, first in sure]
     price = sum(f.step_seconds + f.prediction_seconds for f in filters)
     growths = []
     for _ in range(max(int(seconds / (count * price)), costs.FEWEST_PARTICLE_STEPS)):
         own, other = (f.predict(belief)[1] for f, belief in zip(filters, beliefs))
-        logs = alpha * own + (1 - alpha) * other  # [symbol, particle]
+        logs = alpha * own + (1 - alpha) * other + further[:, None]  # [symbol, particle]
         tops = logs.max(axis=0).reshape(_POPULATIONS, -1).max(axis=1)
         sums = np.exp(logs - tops.repeat(_PARTICLES)).cumsum(axis=0)
         weights = sums[-1].reshape(_POPULATIONS, -1)
