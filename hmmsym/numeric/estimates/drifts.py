@@ -16,6 +16,7 @@ from hmmsym.numeric import costs
 from hmmsym.numeric.estimates.sampling import Sample, Simulation
 
 _LEFT = 0.15  # the share of an extreme cost that the controls are taken to leave
+_BLUR = 3e-7
 _AT_ONCE = 15_000  # entries of the next beliefs, so that they stay in the cache
 
 
@@ -64,4 +65,6 @@ class DriftSimulation(Simulation):
 
     def sample(self, skipped: int, steps: int, chains: int) -> Sample:
         found = super().sample(skipped, steps, chains)
-        return found._replace(unseen=_LEFT * found.unseen)
+        # Noise of mean 0 keeps the fit from leaning on combinations of drifts that all but vanish.
+        blurred = found.controls + self.rng.normal(0, _BLUR, found.controls.shape)
+        return found._replace(controls=blurred, unseen=_LEFT * found.unseen)
