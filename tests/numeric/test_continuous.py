@@ -249,3 +249,12 @@ def test_particles_find_the_growth_of_two_chains(alpha):
     leaky = Weights(StateEmitting(p.M / 2, p.emits))
     found = particles.log_growth(leaky, q, np.zeros(2), alpha, seconds=0.02, seed=0)
     assert abs(float(found.mid()) - math.log(root / 2**alpha)) < 3 * found.rad() < 3e-3
+
+
+@pytest.mark.parametrize("leaving", [1e-3, 1e-6])
+def test_particles_own_up_to_chains_that_have_not_mixed(leaving):
+    own, other = (np.array([[1 - a, a], [b, 1 - b]]) for a, b in ((leaving, 1e-6), (1e-7, 1e-7)))
+    p, q = (hs.HMM(moves, np.eye(2) + 1e-30).process for moves in (own, other))
+    root = np.linalg.eigvals(np.sqrt(own * other)).max()
+    found = particles.log_growth(p, q, np.zeros(2), 0.5, seconds=0, seed=0)
+    assert abs(float(found.mid()) - math.log(root)) < 2 * found.rad() < 3e-3
