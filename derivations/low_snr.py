@@ -48,9 +48,8 @@ def markov_input(page):
         "as they are."
     )
     page.say(
-        r"\paragraph{Proved coefficients, with a conjectured remainder.} Each coefficient below is "
-        r"the limit of that of $I_N - I_{N-1}$, for the information $I_N$ in $N$ symbols. That the "
-        "rate itself is within the $O$ term is not proved for Gaussian noise. If each bit differs "
+        r"\paragraph{Proved.} Each observation that is so replaced moves the information by no "
+        "more than the remainder's order, whatever the other observations are. If each bit differs "
         "from the last with chance $0 < p < 1$,"
     )
     page.show(series)
