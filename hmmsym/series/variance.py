@@ -46,13 +46,16 @@ def _chain(ring: ExactRing, words: LikelyWords, p: Process) -> tuple[PerturbedCh
 def series(quantity: Quantity, variable: str, order: int) -> LogExpansion:
     """The series, for terms with one source whose scorers can emit all its words.
 
-    It raises LongMemoryError if no window fixes the predictions. The cost is that of the words.
+    It raises NoForgettingError if a scorer does not forget, and LongMemoryError if no window fixes
+    the predictions. The cost is that of the words.
     """
     if not (quantity := reduction.simplified(quantity)).terms:
         return LogExpansion([LogPolynomial()] * (order + 1), 0)
     ring, p = ExactRing(variable), predictions.recurrent(quantity.sources[0], variable)
     (source,) = quantity.sources
     quantity = quantity.mapped(lambda model: p if model == source else model)
+    for term in quantity:  # or else an error too small to see could last, and add up
+        expansion.recurrent_filter(term, variable, order)
     words = LikelyWords.of(p, [term.scorer for term in quantity], variable, order)
     chain, window = _chain(ring, words, p)
     laws = predictions.by_order(words.laws.ravel()[chain.origins], variable, order)

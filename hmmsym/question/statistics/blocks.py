@@ -34,7 +34,7 @@ def _expanded(value: ExactValue, quantity: Quantity, variable: str, order: int) 
         *terms, following = LogPolynomial.of(value).expanded(variable, order + 1)
     except ZeroDivisionError:
         raise HypothesisError(
-            f"it has no series there, as it grows like a power of 1/{variable}"
+            "it has no series there, as it grows without bound towards that point"
         ) from None
     log_power = len(log_polynomials.by_powers(following, parameter(variable))) - 1
     simplest = [term.simplest if isinstance(value, LogLinear) else term for term in terms]
@@ -65,7 +65,8 @@ class Variance(Statistic):
         density = density.mapped(reduced)
         if len(density.sources[0].closed_classes) > 1:
             raise HypothesisError(
-                "P can end in several closed classes, so the likelihood has no one variance rate"
+                "P can end in several closed classes, and each has its own mean and variance. Ask "
+                "for those of one class"
             )
         return density
 
@@ -76,7 +77,9 @@ class Variance(Statistic):
                 return found
         require_numbers(density)
         if form.method:
-            raise HypothesisError("the variance has no closed form, as the beliefs are endless")
+            raise HypothesisError(
+                "no closed form of the variance was found: the beliefs are too many"
+            )
         return variance.per_symbol(density, form.goal)
 
     def exact_series(self, subject: Subject, variable: str, order: int) -> LogExpansion:
@@ -84,7 +87,7 @@ class Variance(Statistic):
         density = self._density(subject)
         try:
             return variance_series.series(density, variable, order)
-        except LongMemoryError:
+        except (LongMemoryError, NoForgettingError):
             closed = finite_variance.per_symbol(density, must_be_exact=True)
             if closed is None or closed.exact is None:
                 raise
