@@ -10,7 +10,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from hmmsym.algebra import chains
-from hmmsym.algebra.arrays import Array, each
+from hmmsym.algebra.arrays import Array, each, floats
 from hmmsym.algebra.rational import ONE, ZERO
 from hmmsym.model import reduction
 from hmmsym.model.process import Process
@@ -41,9 +41,11 @@ def _reach(p: Process, factors: Factors, variable: str, order: int) -> int:
         for seen in np.unique(words.predictions(model).drops).tolist(), costs:
             if odd := [power * c for c in seen if (power * c).q != 1 or power * c < 0]:
                 fault = "is not whole" if odd[0].q != 1 else "is negative"
+                both = ". The other model's zeros may offset it, which is not followed"
                 raise HypothesisError(
-                    f"zeros of {model.name or 'the model'} bring the power {variable}^({odd[0]}), "
-                    f"which {fault}, into its weights. So no series of this Rényi rate is given"
+                    f"no series of this Rényi rate is given: zeros of {model.name or 'the model'} "
+                    f"bring the power {variable}^({odd[0]}), which {fault}, into its factor of "
+                    f"the weights{both if dropping[1:] else ''}"
                 )
     if dropping and dropping[0][0] == p:
         return int((order / min(factors[0][1], ONE)).ceil())
@@ -75,11 +77,25 @@ def _matrix_at_zero(p: Process, factors: Factors, variable: str) -> Array:
     return matrix
 
 
+def _cyclic_classes(moves: Array) -> list[list[int]]:
+    return [c for c in chains.classes(moves, range(len(moves))) if moves[np.ix_(c, c)].any()]
+
+
+def _simple_root(matrix: Array, root_of: Callable[[Array], arb]) -> arb:
+    """The Perron root, which one class must have alone. Zeros of Q can split the matrix."""
+    roots = [root_of(matrix[np.ix_(c, c)]) for c in _cyclic_classes(matrix != 0)]
+    roots.sort(key=arb.mid, reverse=True)
+    if not roots or any(root.overlaps(roots[0]) for root in roots[1:]):
+        raise HypothesisError(
+            "no series of this Rényi rate is given: at the point, P and Q share no long word, or "
+            "share two kinds that weigh the same"
+        )
+    return roots[0]
+
+
 def _require_no_lingering(p: Process, variable: str) -> None:
     """Raise HypothesisError if, at 0, P can stay for ever among states that it never enters."""
-    moves = p.substituted({variable: ZERO}).moves
-    cyclic = [c for c in chains.classes(moves, range(p.states)) if moves[np.ix_(c, c)].any()]
-    if len(cyclic) > 1:
+    if _cyclic_classes(p.substituted({variable: ZERO}).moves)[1:]:
         raise HypothesisError(
             f"{p.name or 'the model'} can linger in states that it enters only rarely, which may "
             "decide a Rényi rate however rare they are"
@@ -108,8 +124,8 @@ def series(
     # A costly context becomes a free one, and then all but its end is shifted out.
     costly = p.states + windows.length if words.cost.any() else 0
     annihilator = [*[arb(0)] * (costly + windows.length - 1), *_RING.characteristic(matrix)]
-    weights, root = _weights(words, factors, order), root_of(matrix)
+    weights, root = _weights(words, factors, order), _simple_root(matrix, root_of)
     chain = PerturbedChain(_RING, windows.origins, windows.targets, weights, annihilator, root)
-    roots, _ = chain.perron(order, node=int(windows.origins[words.cost.argmin()]))
+    roots, _ = chain.perron(order, largest=lambda vector: int(floats(vector).argmax()))
     logs = [root.log(), *(term[0] for term in log_tail(_RING, roots)[1:])]
     return [log / (alpha - 1 if q else 1 - alpha) for log in logs]

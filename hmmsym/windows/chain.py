@@ -7,7 +7,7 @@ polynomial takes over. So h is a short polynomial in T_0 times r, and costs a fe
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -107,13 +107,16 @@ class PerturbedChain:
             h.append(self._solved(self._from_lower(h, cost)))
         return h
 
-    def perron(self, order: int, node: int = 0) -> tuple[list[Array], list[Array]]:
+    def perron(
+        self, order: int, largest: Callable[[Array], int] = lambda _: 0
+    ) -> tuple[list[Array], list[Array]]:
         """The series of the Perron root, in arrays of one entry, and of a right vector for it.
 
-        That vector must not vanish at the `node` when ε is 0.
+        If that vector can have zeros when ε is 0, `largest` must pick a node where it has none.
         """
         ones = self.ring.of(filled((self.nodes,), ONE))
         roots, vector = [filled((1,), self.root)], [self._left_over(ones, self._solved(ones))]
+        node = largest(vector[0])
         scale = self.ring.inverse(vector[0][node : node + 1])
         for k in track(range(1, order + 1), "orders"):
             known = sum((vector[k - j] * roots[j] for j in range(1, k)), ones * 0)

@@ -171,3 +171,34 @@ def test_verification_fails_a_wrong_coefficient():
 def test_refusals(words, cause):
     outcome = run("series", "--order", 1, *words)
     assert outcome.exit_code == 2 and cause in outcome.stderr
+
+
+def test_an_error_in_a_prediction_that_lasts_is_not_dropped_from_the_variance():
+    """Q's state is reset by two rare symbols. It shifts the score by ±x for a time 1/(2x²)."""
+    eighth = "1/8"
+    q = hs.HMM.from_edges(
+        [
+            [["1/4", 0], [0, "1/4 + x"]],
+            [["1/2", 0], [0, "1/2 - x"]],
+            [[eighth, 0], [eighth, 0]],
+            [[0, eighth], [0, eighth]],
+        ]
+    )
+    often, seldom = (hs.iid([f"1/2 - {rare}"] * 2 + [rare] * 2) for rare in ("x^2", "x^3"))
+    assert sp.expand(hs.variance_series(often, q, order=0)[0]) == (1 + sp.log(2) ** 2) / 4
+    with pytest.raises(hs.HypothesisError, match="without bound"):
+        hs.variance_series(seldom, q, order=0)
+
+
+@pytest.mark.parametrize("law", [["1/10", "9/10"], ["9/10", "1/10"]])
+def test_zeros_of_q_that_split_the_weights_of_a_renyi_rate(law):
+    p, q = hs.iid(law), hs.markov_chain([["1 - x^2", "x^2"], ["1/2", "1/2"]])
+    found = hs.renyi_series(p, q, order=1, alpha="1/2")
+    rate = hs.renyi_rate(p, q.subs(x="1e-8"), "1/2", 14)
+    assert abs(float(found[0]) + float(found[1]) * 1e-8 - float(rate)) < 1e-13
+
+
+def test_a_double_root_of_the_weights_is_refused():
+    q = hs.markov_chain([["1 - x^2", "x^2"], ["x^2", "1 - x^2"]])
+    with pytest.raises(hs.HypothesisError, match="weigh the same"):
+        hs.renyi_series(example("fair"), q, order=1, alpha="1/2")
