@@ -27,7 +27,7 @@ from hmmsym.runtime.errors import HmmsymError
 from hmmsym.series.point import Point
 
 _SECONDS = 1.0  # for each number
-_SHARP = 0.05  # the relative error in a coefficient that must show, for it to count as checked
+_SHARP = 0.05  # of a term, below which the remainder must fall for it to count as checked
 _BITS = 2000
 SeriesBalls = list[list[arb]]  # at [order][power of the logarithm]
 Settings = Mapping[str, Scalar]
@@ -66,16 +66,16 @@ def _trial(
     sizes = [arb(1).max(sum(map(abs, weights), arb(0))) for weights in series]
     seen = list(takewhile(lambda k: allowance[k] < _SHARP * sizes[k], range(len(series))))
     at = "".join(f", {name} = {value}" for name, value in others.items())
-    span = f"from {variable} = 1e-{far} to 1e-{near}{at}, the remainder"
+    span = f"at distances in {variable} from 1e-{far} to 1e-{near}{at}, the remainder"
     if not agrees:
         return [Trial(method, False, len(series) - 1, f"{span} does not shrink")]
     if not seen:
         return []
-    shown = f"an error of {float(allowance[seen[-1]]):.0e} in coefficient {seen[-1]} would show"
-    trend = f"{span} shrinks as it must"
+    size = f"{float(allowance[seen[-1]]):.0e} times the distance to the power {seen[-1]}"
+    detail = f"{span} is as small as it must be, down to about {size}"
     if far == near:  # one value shows no trend
-        trend = f"at {variable} = 1e-{far}{at}, the remainder is within the errors"
-    return [Trial(method, True, seen[-1], f"{trend}, and {shown}")]
+        detail = f"at the distance 1e-{far} in {variable}{at}, the remainder is within {size}"
+    return [Trial(method, True, seen[-1], detail)]
 
 
 def of_mean(

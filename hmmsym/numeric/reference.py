@@ -132,7 +132,10 @@ def judged(
             if not residual.is_finite():
                 break
             bounds = [residual.upper() / x**k for k in range(order + 1)]
-            if residual.lower() / x**order > costs.LEVEL_QUOTIENT * earlier:
+            # A polynomial in log ε can be small by chance at one point, and so rise to the next.
+            usual = x * abs(arb(x).log()) ** log_power * sum(map(abs, series[-1]), arb(0))
+            level = (costs.LEVEL_QUOTIENT * earlier).max(usual if log_power else arb(0))
+            if residual.lower() / x**order > level:
                 agrees, allowance = False, bounds
             elif agrees or bounds[-1] < costs.LEVEL_QUOTIENT * earlier:
                 agrees, allowance = True, list(map(arb.min, allowance, bounds))
