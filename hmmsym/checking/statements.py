@@ -135,6 +135,8 @@ def _expression_and_definitions(text: str) -> list[str]:
     if any(map(_COEFFICIENT.match, text.splitlines())):
         lines = _printed_statements(text)
         printed = [found for found in map(_COEFFICIENT.match, lines) if found]
+        exact = {found[1] for found in printed if "≈" not in found[0]}
+        printed = [found for found in printed if "≈" not in found[0] or found[1] not in exact]
         if len({int(found[1]) for found in printed}) < len(printed):
             raise InputError("a coefficient is given twice")
         series = " + ".join(f"({found[2]})*{STEP}**{found[1]}" for found in printed)

@@ -57,7 +57,9 @@ def expansion_variables(chosen: object, *models: Parametric) -> tuple[str, ...]:
     """The variables of a series: those `chosen`, or else epsilon, delta or the only parameter."""
     names = parameters(*models)
     if not names:
-        how = either(python="`kl_rate` or `entropy_rate`", command="`rate`")
+        how = either(
+            python="`kl_rate`, `entropy_rate` or the like", command="`rate`, or no --order"
+        )
         raise InputError(f"the models have no parameter to expand in. For a number, use {how}")
     advice = f"choose from {', '.join(names)} with {option('var')}"
     if chosen is None:

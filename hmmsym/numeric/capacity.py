@@ -27,7 +27,7 @@ from hmmsym.numeric.proofs.ceiling import WindowProblem
 from hmmsym.numeric.proposals import inputs
 from hmmsym.numeric.proposals.inputs import Gibbs, InputGuess
 from hmmsym.runtime.errors import LimitError
-from hmmsym.windows.constraints import Constraint, InputDriven, Windows
+from hmmsym.windows.constraints import FORBIDDEN, Constraint, InputDriven, Windows
 
 _FINEST, _COARSEST = 1.2e-14, 1e-6  # of the errors that are aimed at, in doubles
 _SEARCH_IS_FINER = 3000  # times, than the excess before it
@@ -208,6 +208,10 @@ def bracket(allowed: Process, channel: Channel, goal: Goal) -> Attained:
     allowed = composition.on_inputs(allowed, channel)
     constraint, driven = Constraint.of(allowed), InputDriven.of(channel)
     shortest = max(constraint.memory, driven.memory and driven.memory + 1) + 1
+    if (constraint.follows != FORBIDDEN).sum() == len(constraint.follows):  # one cycle says nothing
+        windows = constraint.windows(shortest)
+        source, _ = _source(windows, np.ones(len(windows)), allowed)
+        return Attained(Outcome.certified(arb(0), Method.WINDOWS), source)
     tolerance = max(float(goal.tolerance), _FINEST) / 2
     seconds = _BUDGETS * goal.quick * (_PATIENCE if goal.insists else 1)
     found: list[Attained] = []

@@ -46,7 +46,7 @@ class Capacity(Certified):
     def of(rate: Rate, nats: arb, source: HMM) -> Capacity:
         ball = rate.question.subject.unit.ball(nats)
         centre, radius = decimals.rational(ball), decimals.rational(ball.rad())
-        places = 1 - decimals.magnitude(radius)
+        places = 1 - decimals.magnitude(radius or fmpq(1))
         low, high = (
             end * fmpq(10) ** places for end in (max(centre - radius, fmpq(0)), centre + radius)
         )

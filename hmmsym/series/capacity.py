@@ -168,10 +168,17 @@ class CapacityExpansion:
     def log_power(self, order: int) -> int:
         """A power of log ε for the remainder past an order: that of the next one, if it is cheap.
 
-        Each logarithm comes with a factor ε, so order + 1 is always enough.
+        Each logarithm comes with a factor ε, so order + 1 is always enough. There is none if each
+        output has one cost from all inputs, as an erasure has: those of H(Y) and H(Y | X) cancel.
         """
-        if reals.free(all_names(self._channel.rows.flat)) == (self._variable,):
-            with suppress(LimitError), working_precision(30):
+        rows = self._channel.rows
+        costs = predictions.costs(rows, self._variable)
+        if all(len(set(own[column != 0])) < 2 for own, column in zip(costs.T, rows.T)):
+            return 0
+        if reals.free(all_names(rows.flat)) == (self._variable,):
+            # A weight that is not 0 can be as small as a product of the entries' coefficients.
+            places = 30 + (order + 2) * max(len(str(entry)) for entry in rows.flat)
+            with suppress(LimitError), working_precision(places):
                 last = self.coefficients(BallRing(), order + 1, _LOOK_AHEAD_WORK)[-1]
                 return max(
                     (j for j, w in enumerate(BallRing.weights(last)) if not w.contains(0)),

@@ -103,8 +103,9 @@ class Constraint:
     def of(source: Process) -> Constraint:
         """The words of a source, if a finite list of forbidden words describes them."""
         name = source.name or "the source"
-        recurrent = source.with_start(None).on_states(source.closed_classes[0])
-        if supports.impossible_word(source, recurrent) is not None:
+        parts = (source.with_start(None).on_states(members) for members in source.closed_classes)
+        whole = (part for part in parts if supports.impossible_word(source, part) is None)
+        if (recurrent := next(whole, None)) is None:
             raise HypothesisError(
                 f"some words of {name} can never follow others, so they are not one constraint"
             )

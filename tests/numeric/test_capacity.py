@@ -114,3 +114,15 @@ def test_a_figure_of_the_capacity():
     points, series, _ = ax.lines
     assert points.get_label() == "certified capacity"
     assert abs(points.get_ydata()[-1] - series.get_ydata()[-1]) < 1e-4
+
+
+def test_one_cycle_carries_nothing():
+    found = hs.capacity(hs.markov_chain([[0, 1], [1, 0]]), hs.binary_symmetric_channel(0.1), 8)
+    assert found.floor == found.ceiling == 0
+
+
+def test_any_closed_class_may_hold_all_the_words():
+    moves, emits = [[0.5, 0.5, 0], [1, 0, 0], [0, 0, 1]], [[1, 0], [0, 1], [0.5, 0.5]]
+    source = hs.HMM(moves, emits, start=[0.5, 0, 0.5])
+    found = hs.capacity(source, hs.binary_symmetric_channel(0.1))
+    assert float(found) == pytest.approx(0.368064207168)

@@ -114,3 +114,24 @@ def test_a_channel_that_is_not_noiseless_and_memoryless_is_refused(channel, arou
 def test_an_exact_series_past_the_limit_advises_decimals():
     with pytest.raises(hs.LimitError, match="give `digits`"):
         hs.capacity_series(GOLDEN, FLIP, 6)
+
+
+@pytest.mark.parametrize("source, back, order", [("fair", "0", 3), ("golden", "epsilon", 2)])
+def test_a_remainder_that_changes_sign_does_not_fail_a_right_series(source, back, order):
+    channel = hs.Channel([["1 - 2*epsilon", "2*epsilon"], [back, f"1 - {back}"]])
+    assert hs.verify(hs.capacity_series(example(source), channel, order))
+
+
+def test_the_o_term_has_a_logarithm_however_light_and_none_for_erasures():
+    right, wrong = "1 - epsilon - epsilon/10^60", "epsilon/10^60"
+    faint = hs.Channel([[right, wrong, "epsilon"], [wrong, right, "epsilon"]])
+    assert "O(epsilon*log(epsilon))" in hs.capacity_series(example("fair"), faint, 0).text()
+    erasures = example("erase").subs(epsilon="a*epsilon")
+    assert "O(epsilon**2)" in hs.capacity_series(example("golden"), erasures, 1).text()
+
+
+def test_a_long_coefficient_is_checked_as_it_is_printed():
+    source = hs.markov_chain([[0, 1, 1], [1, 1, 1], [0, 1, 0]], rescale=True)
+    channel = hs.Channel([["1-x", 0, 0, "x"], [0, 1, 0, 0], [0, 0, "1-3*x", "3*x"]])
+    printed = hs.capacity_series(source, channel, 1).text()
+    assert hs.check(source, channel, claim=printed, order=1, statistic="capacity")
