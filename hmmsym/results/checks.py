@@ -68,7 +68,10 @@ class Check(Result):
         if (tree := self._gap_tree) is None:
             return [Remark(self.summary)]
         left = t.Literal("claimed - true", r"\text{claimed} - \text{true}")
-        return [Remark(self.summary), Equation(left, tree, self._truth.decimal(self._gap))]
+        return [
+            Remark(self.summary, printed=True),
+            Equation(left, tree, self._truth.decimal(self._gap)),
+        ]
 
     def _fields(self) -> dict[str, Json]:
         return {
