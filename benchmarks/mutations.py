@@ -57,7 +57,11 @@ BREAKAGES = {
         ("orders.cost(word) > order or", "orders.cost(word) >= order or"),
     ],
     ("numeric/proofs/excess", "numeric/proofs/test_excess"): [
-        ("first.union(first + _information_across(source, operations))", "first"),
+        ("first.union(first + rest(source, operations))", "first"),
+        ("return -_mean_log(joint, joint / ", "return 0 * _mean_log(joint, joint / "),
+        ("first if (scorer > 0).sum(axis=2).max() == 1 else UNKNOWN", "first"),
+        ("total + arb(0, (15 * n**3 * share * abs(rarest.log())).upper())", "total"),
+        ("(np.minimum(*ends) > 1)", "(np.minimum(*ends) > 2)"),
         ("first + arb(0, _mean_spread(chances, scorer, operations).abs_upper())", "first"),
         ("if ((least == 0) & (most > 0)).any():", "if False:"),
         ("arb(0, 1.01 * error)", "0"),
@@ -244,8 +248,8 @@ BREAKAGES = {
         ("np.outer(a, _powers(b.a", "np.outer(p.initial_in(balls.precise), _powers(b.a"),
     ],
     ("numeric/moments/growth", "numeric/test_joint_chain"): [
-        ("(t >= 0 and beliefs.is_unifilar(m))", "beliefs.is_unifilar(m)"),
-        ("(t >= 0 and beliefs.is_unifilar(m))", "t >= 0"),
+        ("(t >= 0 and m.is_unifilar)", "m.is_unifilar"),
+        ("(t >= 0 and m.is_unifilar)", "t >= 0"),
         ("joint.classes(closed=False)", "joint.classes(closed=False)[:1]"),
     ],
     ("numeric/moments/perron", "numeric/test_joint_chain"): [

@@ -65,7 +65,8 @@ def information_density(source: Process, channel: Channel) -> Quantity:
     x = on_inputs(source, channel)
     y, joint = output(x, channel), _pair_edges(x, channel)
     inputs, outputs = joint.shape[:2]
-    pair = _on_product(np.concatenate(joint), x, channel, Labels())
+    names = tuple(f"({a},{b})" for a in channel.input_alphabet for b in y.alphabet)
+    pair = _on_product(np.concatenate(joint), x, channel, Labels(symbols=names))
     of_x = Process(EdgeEmitting(x.G.repeat(outputs, axis=0) / outputs), x.given_start)
     of_y = Process(EdgeEmitting(np.tile(y.G, (inputs, 1, 1)) / inputs), y.given_start)
     return Quantity((Term(+1, pair, of_x), Term(+1, pair, of_y), Term(-1, pair, pair)))

@@ -12,7 +12,7 @@ import numpy as np
 from hmmsym.algebra import chains
 from hmmsym.algebra.arrays import Array, each
 from hmmsym.algebra.rational import ONE, ZERO, Scalar, all_names, quick_key, substitute
-from hmmsym.model.matrices import Matrices
+from hmmsym.model.matrices import Matrices, StateEmitting
 from hmmsym.runtime.errors import InputError
 
 
@@ -84,6 +84,13 @@ class Weights:
     def can_emit(self) -> Array:
         """Which symbols are possible, at [state, symbol]."""
         return self.emits.astype(bool)
+
+    @cached_property
+    def is_unifilar(self) -> bool:
+        """Whether a state and the next symbol fix the next state, as in a Markov chain."""
+        if isinstance(self.matrices, StateEmitting):
+            return bool((self.moves.astype(float) @ self.can_emit).max() <= 1)
+        return bool(self.G.astype(bool).sum(axis=2).max() <= 1)
 
     @cached_property
     def _key(self) -> tuple[object, ...]:

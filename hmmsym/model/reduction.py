@@ -125,9 +125,14 @@ def _factored(model: Process) -> Process:
 
 @remembered
 def reduced(model: Process) -> Process:
-    """The model without states that are never reached, and with duplicates merged."""
+    """The model without states that are never reached, and with duplicates merged.
+
+    A unifilar model stays so, as that is worth more to the engines than a few states fewer.
+    """
     model = _factored(model.on_states(model.reachable))
-    while (smaller := _factored(_by_past(_by_future(model)))).states < model.states:
+    while (smaller := _factored(_by_past(alike := _by_future(model)))).states < model.states:
+        if model.is_unifilar and not smaller.is_unifilar:
+            return _factored(alike)
         model = smaller
     return model
 

@@ -77,14 +77,6 @@ def graph(model: Process) -> Graph:
     return Graph(model)
 
 
-@remembered
-def is_unifilar(model: Process) -> bool:
-    """Whether a state and the next symbol fix the next state, as in a Markov chain."""
-    if isinstance(model.matrices, StateEmitting):
-        return bool((model.moves.astype(float) @ model.can_emit).max() <= 1)
-    return bool(model.G.astype(bool).sum(axis=2).max() <= 1)
-
-
 class BeliefAutomaton:
     """Q's beliefs, numbered as they are met. Number i < Q's states is the belief sure of state i.
 

@@ -16,7 +16,7 @@ from hmmsym.algebra.log_polynomials import LogPolynomial
 from hmmsym.algebra.precision import working_bits
 from hmmsym.algebra.rational import ZERO, quick_key
 from hmmsym.model.quantity import Quantity
-from hmmsym.numeric import beliefs, joint_chain
+from hmmsym.numeric import joint_chain
 from hmmsym.numeric.joint_chain import JointChain
 from hmmsym.numeric.outcome import Method, Outcome
 from hmmsym.numeric.proofs.operator import total
@@ -35,7 +35,7 @@ def _joint(quantity: Quantity) -> tuple[JointChain | None, list[int]]:
     beliefs are followed.
     """
     (p,) = quantity.sources
-    others = [(sign, q) for sign, _, q in quantity if not (q == p and beliefs.is_unifilar(p))]
+    others = [(sign, q) for sign, _, q in quantity if not (q == p and p.is_unifilar)]
     signs = [sum(term.sign for term in quantity) - sum(sign for sign, _ in others)]
     models = tuple(map(joint_chain.from_support, (p, *(q for _, q in others))))
     by_paths = (joint_chain.synchronises(p, q) for _, q in others)

@@ -128,7 +128,7 @@ def _follower(model: Process, by_paths: bool) -> tuple[Follower, Mapping[int, Sc
     """The model's moves from each position, and the law of its first position."""
     if by_paths:
         return beliefs.graph(model).exits, beliefs.graph(model).start
-    few = costs.BELIEFS_PER_STATE * model.states if beliefs.is_unifilar(model) else 0
+    few = costs.BELIEFS_PER_STATE * model.states if model.is_unifilar else 0
     if not few and model.states > costs.FEW_BELIEFS:
         raise EndlessError
     automaton = BeliefAutomaton(model, max(few, costs.FEW_BELIEFS))
@@ -163,7 +163,7 @@ def _after_word(
 
 def _merged_pair(p: Process, q: Process) -> tuple[int, int] | None:
     """The two states after a seeded random word of P's, if Q is unifilar and has only one left."""
-    if not beliefs.is_unifilar(q):
+    if not q.is_unifilar:
         return None
     x, length = p.closed_classes[0][0], costs.SYNCHRONISING_STEPS * q.states
     x, left = _after_word(p, BeliefAutomaton(q, 0), x, set(range(q.states)), length)
@@ -241,7 +241,7 @@ def _if_finite(p: Process, q: Process, search: Callable[[BeliefAutomaton], Found
     """
     most = costs.BELIEFS_PER_STATE * (p.states + q.states)
     try:
-        if not beliefs.is_unifilar(q):
+        if not q.is_unifilar:
             search(BeliefAutomaton(q, most, beliefs.modular(q, q.parameters)))
         return search(BeliefAutomaton(q, most))
     except (EndlessError, ZeroDivisionError):
@@ -271,7 +271,7 @@ def from_support(model: Process) -> Process:
 
     That changes its likelihood by a bounded factor, and spares an exact stationary law.
     """
-    if not beliefs.is_unifilar(model):
+    if not model.is_unifilar:
         return model
     share, support = (
         ONE / len(model.start_support),

@@ -20,7 +20,7 @@ from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import ONE, ZERO
 from hmmsym.model import reduction, supports
 from hmmsym.model.process import Process
-from hmmsym.numeric import beliefs, joint_chain
+from hmmsym.numeric import joint_chain
 from hmmsym.numeric.moments import perron
 from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.numeric.proofs import rounding
@@ -28,7 +28,7 @@ from hmmsym.runtime.errors import HypothesisError
 
 _COMPARISONS_PER_SECOND = 3e8  # between entries of vectors
 _FLOOR = 1e-100  # of an entry of a vector, which keeps it positive and its images normal
-_CANDIDATES, _LONGEST = 200, 40  # words of each length that are tried, and their greatest length
+_CANDIDATES, _LONGEST = 200, 40  # words of each length that are tried, and up to what length
 _FINEST_SLACK = 1e-14
 
 
@@ -52,9 +52,8 @@ def _best_cycle(origins: Array, targets: Array, logs: Array) -> list[int]:
         totals.append(best)
         lasts.append(last)
     ends = np.flatnonzero(np.isfinite(totals[-1]))
-    means = (totals[-1] - np.array(totals[:-1])[:, :].clip(-1e300)) / np.arange(nodes, 0, -1)[
-        :, None
-    ]
+    steps_left = np.arange(nodes, 0, -1)[:, None]
+    means = (totals[-1] - np.array(totals[:-1]).clip(-1e300)) / steps_left
     visited, walk = [int(ends[means[:, ends].min(axis=0).argmax()])], []
     while visited[-1] not in visited[:-1]:
         walk.append(int(lasts[-len(visited)][visited[-1]]))
@@ -90,18 +89,23 @@ def _of_graph(origins: Array, targets: Array, weights: Array) -> tuple[LogLinear
 
 
 def _likeliest_word(matrices: Array) -> tuple[int, ...]:
-    """A word whose repetition is about the likeliest, from a search that keeps the best few."""
-    words: list[tuple[int, ...]] = [()]
-    products, scale, best = np.identity(matrices.shape[1])[None], 0.0, (-np.inf, words[0])
-    for length in range(1, _LONGEST + 1):
+    """A word whose repetition is about the likeliest, from a search that keeps the best few.
+
+    The search goes on until it has a word that can be repeated, or its length passes the states.
+    """
+    states, words = matrices.shape[1], [tuple[int, ...]()]
+    products, scale, best = np.identity(states)[None], 0.0, (-np.inf, words[0])
+    most = min(max(_CANDIDATES * 16 // states**2, 8), _CANDIDATES)
+    while (length := len(words[0]) + 1) <= (_LONGEST if best[1] else _LONGEST + states):
         products = np.concatenate(products[:, None] @ matrices)
         words = [(*word, y) for word in words for y in range(len(matrices))]
-        kept = np.argsort(-products.max(axis=(1, 2)))[
-            : max(_CANDIDATES * 16 // len(products[0]) ** 2, 8)
-        ][:_CANDIDATES]
+        kept = np.argsort(-products.max(axis=(1, 2)))[:most]
         products, words = products[kept] / (top := products.max()), [words[k] for k in kept]
         radii, scale = abs(np.linalg.eigvals(products)).max(axis=1), scale + math.log(top)
-        if (mean := (np.log(radii.max()) + scale) / length) > best[0] + _FINEST_SLACK:
+        if (
+            radii.any()
+            and (mean := (math.log(radii.max()) + scale) / length) > best[0] + _FINEST_SLACK
+        ):
             best = mean, words[radii.argmax()]
     return best[1]
 
@@ -146,16 +150,16 @@ def _bracket(p: Process, goal: Goal) -> tuple[arb, tuple[int, ...]]:
     """A ball for the logarithm of the joint spectral radius, and a word that is in it."""
     matrices = floats(p.G)
     word = _likeliest_word(matrices)
-    low, high = _from_below(p, word).lower(), arb(0)
+    if not word or not (low := _from_below(p, word).lower()).is_finite():
+        raise HypothesisError("no word was found that can be repeated")
+    high = arb(0)
     finest, slack = max(float(goal.tolerance), _FINEST_SLACK), 1.0
     budget = _COMPARISONS_PER_SECOND * min(goal.seconds, 4 * goal.quick)
-    while slack > finest and low.is_finite():
+    while slack > finest:
         slack = max(slack / 3 if slack > 1e-3 else slack**1.5, finest)
         if (vectors := _vectors(matrices, math.exp(float(low) + slack), budget)) is None:
             break
         high = high.min(from_above(matrices, vectors).upper())
-    if not low.is_finite():
-        raise HypothesisError(f"no word of up to {_LONGEST} symbols was found that can be repeated")
     return low.union(high), word
 
 
@@ -165,11 +169,9 @@ def rate(p: Process, q: Process | None, goal: Goal) -> Repeated:
     The models are numbers. For a divergence P must be unifilar, and Q must have few beliefs.
     """
     alphabet = supports.shared_alphabet(p, q or p)
-    reachable = p.on_states(p.reachable)
-    p = reachable if beliefs.is_unifilar(reachable) else reduction.reduced(p)
+    p = reduction.reduced(p)
     models = (joint_chain.from_support(p), *([reduction.reduced(q)] if q else []))
-    by_paths = beliefs.is_unifilar(p)
-    joint = joint_chain.of(models, (by_paths, False)[: len(models)])
+    joint = joint_chain.of(models, (p.is_unifilar, False)[: len(models)])
     with working_precision(goal.places):
         if joint is not None:
             weights = joint.chances[0] / joint.chances[1] if q else joint.chances[0]

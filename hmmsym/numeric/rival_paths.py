@@ -17,7 +17,6 @@ from hmmsym.algebra import balls
 from hmmsym.algebra.arrays import Array, floats
 from hmmsym.model.matrices import EdgeEmitting
 from hmmsym.model.process import Process
-from hmmsym.numeric.beliefs import is_unifilar
 from hmmsym.runtime.progress import track
 
 _EXPONENTS = 1 / 2, 1 / 4, 1 / 16  # the values of a that are tried
@@ -107,7 +106,7 @@ def _rival_sums(chain: _Reference, law: Array, q: Process, start: Array, a: floa
 def brackets(p: Process, q: Process, n: int) -> Array | None:
     """Balls that hold C_1 to C_n; or None, unless Q is unifilar and has a path that never dies."""
     is_entropy, p, q = p == q, _in_edges(p), _in_edges(q)
-    if not is_unifilar(q) or (chain := _reference(p, q)) is None:
+    if not q.is_unifilar or (chain := _reference(p, q)) is None:
         return None
     first, start = (model.initial_in(balls.precise) for model in (p, q))
     entries = chain.chances, q.G[q.G.astype(bool)], first[p.start_support], start[q.start_support]

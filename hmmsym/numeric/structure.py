@@ -22,7 +22,7 @@ from hmmsym.algebra.rational import ONE, ZERO, Scalar
 from hmmsym.model.matrices import EdgeEmitting, StateEmitting
 from hmmsym.model.process import Process, Weights, remembered
 from hmmsym.model.supports import JointSupports, Support, mask, members
-from hmmsym.numeric import beliefs, costs, joint_chain
+from hmmsym.numeric import costs, joint_chain
 from hmmsym.numeric.finite_chains import CostedChain
 from hmmsym.numeric.symbol_pairs import ScoredByPairs, after_one_symbol
 
@@ -96,7 +96,7 @@ def steady(p: Process, which: int) -> Process:
 
 def _by_last_state(q: Process) -> Process:
     """The process on the state that emitted the last symbol, if the symbols then fix the path."""
-    if isinstance(q.matrices, EdgeEmitting) or not beliefs.is_unifilar(q):
+    if isinstance(q.matrices, EdgeEmitting) or not q.is_unifilar:
         return q
     # One more state stands for the time before the first symbol, and is never entered.
     edges = np.vstack([q.M, q.initial]) * q.emits.T[:, None, :]  # [y, state, next state]
@@ -113,7 +113,7 @@ class _SupportChain:
     def __init__(self, p: Process, q: Process) -> None:
         self.q, most = (
             q,
-            costs.MOST_UNIFILAR_SUPPORTS if beliefs.is_unifilar(q) else costs.MOST_SUPPORTS,
+            costs.MOST_UNIFILAR_SUPPORTS if q.is_unifilar else costs.MOST_SUPPORTS,
         )
         graph = JointSupports(p, q)
         self.nodes = list(graph.roots)
@@ -227,7 +227,7 @@ def by_blocks(p: Process, q: Process) -> Plan | None:
 
 def _by_pairs_of_symbols(p: Process, q: Process) -> Plan | None:
     """The plan for a hidden P and a Markov Q, from P's law of two symbols, or None."""
-    if beliefs.is_unifilar(p) or (laws := after_one_symbol(q)) is None:
+    if p.is_unifilar or (laws := after_one_symbol(q)) is None:
         return None
     return [(w, [ScoredByPairs.of(steady(p, which), laws)]) for which, w in enumerate(p.absorption)]
 

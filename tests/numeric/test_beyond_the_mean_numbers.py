@@ -188,3 +188,27 @@ def test_a_renyi_information_compares_the_pair_with_independent_copies():
         assert float(hs.renyi_rate(source, hs.Channel(flip), alpha)) == pytest.approx(truth)
     with pytest.raises(hs.HypothesisError, match="no Rényi information"):
         hs.renyi_rate(source, hs.gaussian_channel([1, -1]), 2)
+
+
+def test_a_chain_whose_states_could_merge_by_their_past_keeps_its_exact_excess():
+    """For a chain of order k it is the entropy of k symbols less k times the rate."""
+    rng, edges = random.Random(0), np.zeros((2, 64, 64), dtype=object)
+    for state in range(64):
+        chance = sp.Rational(rng.randint(1, 99), 100)
+        edges[0, state, 2 * state % 64], edges[1, state, (2 * state + 1) % 64] = chance, 1 - chance
+    chain = hs.HMM.from_edges(edges.tolist())
+    law = np.linalg.matrix_power(edges.sum(axis=0).astype(float), 2**12)[0]
+    truth = -law @ np.log(law) - 6 * float(hs.entropy_rate(chain))
+    assert float(hs.excess(chain, method="exact")) == pytest.approx(truth, abs=1e-10)
+
+
+def test_the_likeliest_word_can_be_longer_than_the_usual_search(monkeypatch):
+    monkeypatch.setattr(likeliest, "_LONGEST", 2)
+    moves = np.kron(np.roll(np.identity(3), 1, axis=1), [[0.6, 0.4], [0.3, 0.7]])
+    frames = hs.HMM(moves, [[0, 0, 1]] * 2 + [[0.7, 0.3, 0], [0.2, 0.8, 0]] * 2)
+    assert sorted(hs.renyi_rate(frames, alpha=math.inf).cycle) == ["1", "1", "2"]
+
+
+def test_the_cycle_of_an_information_is_of_pairs():
+    found = hs.renyi_rate(hs.iid([0.3, 0.7]), hs.binary_symmetric_channel(0.1), math.inf)
+    assert found.cycle == ("(0,0)",)

@@ -23,7 +23,6 @@ from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity, Term
 from hmmsym.model.reduction import reduced
 from hmmsym.numeric import costs, rival_paths
-from hmmsym.numeric.beliefs import is_unifilar
 from hmmsym.numeric.estimates import iteration
 from hmmsym.numeric.estimates.filters import Filter, Plain, filter_for, initial_law, mean_score
 from hmmsym.numeric.outcome import Goal, Method, Outcome
@@ -44,7 +43,7 @@ _GROUP_BITS = 6  # of a 64-bit key, which hold the number of the population
 def _words(p: Process, n: int) -> int:
     """The number of words of n symbols that P can emit, or any number past the limit."""
     most = limits.FLOAT_WORDS.most
-    if is_unifilar(p):  # the words from one state are quick to count, and may be too many already
+    if p.is_unifilar:  # the words from one state are quick to count, and may be too many already
         sure = p.with_start(np.where(np.arange(p.states) == p.start_support[0], ONE, ZERO))
         if (count := word_laws.count_possible([sure] * n, most)) > most:
             return count
@@ -209,7 +208,7 @@ def _of_source(
     5. Populations of words, unless digits were named.
     """
     source, digits = terms[0].source, goal.places if goal.insists else None
-    if all(is_unifilar(term.scorer) for term in terms):
+    if all(term.scorer.is_unifilar for term in terms):
         found = _signed_sum(terms, partial(iteration.over_finite_beliefs, n=n, digits=digits))
         if found is not None:
             outcome = Outcome.certified if digits else Outcome.estimated

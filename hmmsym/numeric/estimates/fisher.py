@@ -19,7 +19,7 @@ from hmmsym.algebra.precision import working_precision
 from hmmsym.algebra.rational import Scalar, parameter
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
-from hmmsym.numeric import beliefs, costs, joint_chain
+from hmmsym.numeric import costs, joint_chain
 from hmmsym.numeric.estimates import gradients, interior
 from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.runtime.errors import HypothesisError
@@ -44,7 +44,7 @@ def _of_unifilar(family: Process, point: Mapping[str, fmpq]) -> Array | None:
     None unless the family is unifilar, keeps its zeros at the point, and has there one closed class
     with no two states that predict alike for ever.
     """
-    if not beliefs.is_unifilar(family):
+    if not family.is_unifilar:
         return None
     p = family.substituted(point)
     if not _keeps_zeros(family, point) or len(chains.closed_classes(p.moves, range(p.states))) > 1:

@@ -19,7 +19,7 @@ from hmmsym.model import supports
 from hmmsym.model.matrices import EdgeEmitting
 from hmmsym.model.process import Process, Weights
 from hmmsym.model.reduction import reduced
-from hmmsym.numeric import beliefs, costs, enclosures, joint_chain, structure
+from hmmsym.numeric import costs, enclosures, joint_chain, structure
 from hmmsym.numeric.moments import convex, perron, symmetric_power
 from hmmsym.numeric.outcome import UNKNOWN, Method, Outcome
 from hmmsym.numeric.proofs.operator import total
@@ -35,7 +35,7 @@ def _over_finite_beliefs(models: Sequence[Process], powers: Sequence[fmpq]) -> a
     negative, the sum over its paths is within a constant factor of the weight that is wanted. At
     a negative power, one class of its paths serves if they merge.
     """
-    by_paths = tuple(t == 1 or (t >= 0 and beliefs.is_unifilar(m)) for m, t in zip(models, powers))
+    by_paths = tuple(t == 1 or (t >= 0 and m.is_unifilar) for m, t in zip(models, powers))
     if powers[-1] < 0 and (len(models) == 1 or by_paths == (True, False)):
         merged = joint_chain.after_merging(models[0], models[-1])
         if merged is not None:  # a lone model's paths only count the words
