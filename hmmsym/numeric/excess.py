@@ -19,13 +19,14 @@ from hmmsym.model import reduction
 from hmmsym.model.parameters import require_numbers
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
-from hmmsym.numeric import enclosures, joint_chain, rates
+from hmmsym.numeric import costs, enclosures, joint_chain, rates
 from hmmsym.numeric.joint_chain import JointChain
 from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.numeric.proofs import excess as bounds
 from hmmsym.runtime.errors import HypothesisError
 
 _ENTRIES_PER_SECOND = 4e6  # of the matrices of words
+_BALLS_PER_SECOND = 4e4  # the same, in balls
 _MOST_ENTRIES = 3e7
 _ROUNDING = 1e-11  # below which a bound that widens with the length has met the rounding of doubles
 _MOST_NODES = 300  # of a chain of numbers whose excess is found exactly
@@ -127,14 +128,18 @@ def closed_form(quantity: Quantity) -> LogLinear | None:
 
 
 def _certified(p: Process, q: Process, goal: Goal) -> Outcome:
-    """One term's excess by the operator, or by words if that falls short and they do better."""
+    """One term's excess by the operator; or if that falls short, by the best bound on words."""
     operator = enclosures.excess_by_operator(p, q)
     if operator.forecast(goal.seconds) >= -float(goal.tolerance.log()):
         operator.refine(goal.tolerance, goal.seconds)
     else:
         operator.refine(goal.tolerance, goal.quick)
     found = [Outcome.certified(operator.ball, Method.OPERATOR)]
-    if not operator.ball.rad() <= goal.tolerance:
+    if not operator.ball.rad() <= goal.tolerance and not q.G.all():
+        entries = _BALLS_PER_SECOND * min(goal.seconds, costs.PATIENT_SECONDS)
+        ball = bounds.by_resets(p, q, goal.tolerance, entries)
+        found.append(Outcome.certified(ball, Method.WORDS))
+    if not found[-1].ball.rad() <= goal.tolerance:
         rate = rates.certified(Quantity.cross_entropy(p, q), goal.finer(_GUARD_PLACES))
         for ball in bounds.by_words(
             p, q, rate, min(_ENTRIES_PER_SECOND * goal.seconds, _MOST_ENTRIES)
@@ -143,6 +148,8 @@ def _certified(p: Process, q: Process, goal: Goal) -> Outcome:
             if ball.rad() <= goal.tolerance or found[-2].ball.rad() < ball.rad() < _ROUNDING:
                 break
     if not (finite := [outcome for outcome in found if outcome.ball.is_finite()]):
+        if p == q:  # the past tells no more of the future than the state does
+            return Outcome.certified(arb(0).union(arb(p.states).log()), Method.WORDS)
         raise HypothesisError(
             f"no bound on the excess was found, and it may be infinite: {q.name or 'Q'} was not "
             "seen to forget its start, as when it has a hidden period or rival classes of states"
@@ -157,7 +164,9 @@ def number(quantity: Quantity, goal: Goal, must_be_exact: bool = False) -> Outco
             return Outcome.exactly(value, Method.FINITE_BELIEFS)
         require_numbers(quantity)
         if must_be_exact:
-            raise HypothesisError("the excess has no closed form, as the beliefs are endless")
+            raise HypothesisError(
+                "no closed form of the excess was found: the beliefs are too many"
+            )
         terms = reduction.simplified(quantity).terms
         exact = [_exact(p, q, at_any_length=False) for _, p, q in terms]
         known = LogLinear.total(x * (ONE * sign) for x, (sign, _, _) in zip(exact, terms) if x)

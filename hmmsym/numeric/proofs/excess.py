@@ -7,12 +7,15 @@ arguments.
 - By words. For an entropy the rest is the information between past and future given the n symbols.
   That is at most the information between the states on either side of them. For a cross entropy it
   is at most the mean spread of Q's beliefs after the n symbols.
+- By resets. A word after which Q's belief does not depend on its first state ends all that the past
+  can change. If few words hold no such reset, they are followed until their chance is negligible.
 - By the operator. If h solves Poisson's equation, the sum telescopes to h after the first symbol
   less its stationary mean. Birkhoff's contraction bounds how long the residual can add up.
 """
 
 import math
 from collections.abc import Iterator
+from functools import reduce
 from itertools import count
 from typing import NamedTuple
 
@@ -28,6 +31,7 @@ from hmmsym.numeric.proofs.operator import Operator
 from hmmsym.numeric.proofs.rounding import TINY
 
 _SAFE = 1e-250  # no word's weight may fall below this, so that a 0 is a true 0
+_LIVE_WORDS = 12  # for each symbol of their length, past which resets are too rare to follow
 _MOST_PRODUCTS = 64  # of Q's matrices, among which one length must make all positive
 
 
@@ -45,6 +49,11 @@ def _information_across(joint: Array, operations: float) -> arb:
     given_before = joint / (joint.sum(axis=2, keepdims=True) + TINY)
     ratios = given_before / (after / after.sum(axis=2, keepdims=True) + TINY)
     return _mean_log(joint, ratios, 4 * operations)
+
+
+def _entropy_after(joint: Array, operations: float) -> arb:
+    """H(the state after | the word), which is no less than that information."""
+    return -_mean_log(joint, joint / joint.sum(axis=2, keepdims=True), 4 * operations)
 
 
 def _mean_spread(chances: Array, products: Array, operations: float) -> arb:
@@ -69,22 +78,58 @@ def by_words(p: Process, q: Process, rate: arb, most: float) -> Iterator[arb]:
     weight = min(floats(law[law != 0]).min() for law in laws)
     source, scorer = (np.diag(floats(law))[None] for law in laws)  # at [word, before, after]
     steps, states = list(map(floats, steps)), max(p.states, q.states)
+    if q.is_unifilar:  # then the state after says all
+        source, scorer = source.sum(axis=1, keepdims=True), scorer.sum(axis=1, keepdims=True)
     for n in count(1):
-        if len(source) * p.alphabet_size * states**2 > most or (weight := weight * least) < _SAFE:
+        if max(source.size, scorer.size) * p.alphabet_size > most:
             return
-        source = (source[:, None] @ steps[0]).reshape(-1, p.states, p.states)
+        if (weight := weight * least) < _SAFE:
+            return
+        source = np.concatenate(source[:, None] @ steps[0])
         possible = source.any(axis=(1, 2))
         source = source[possible]
-        if p == q:
-            scorer = source
-        else:
-            scorer = (scorer[:, None] @ steps[1]).reshape(-1, q.states, q.states)[possible]
+        scorer = source if p == q else np.concatenate(scorer[:, None] @ steps[1])[possible]
         chances, operations = source.sum(axis=2).sum(axis=1), (n + 2) * (states + 2)
         first = -_mean_log(chances, scorer.sum(axis=2).sum(axis=1), operations) - n * rate
         if p == q:
-            yield first.union(first + _information_across(source, operations))
+            rest = _entropy_after if q.is_unifilar else _information_across
+            yield first.union(first + rest(source, operations))
+        elif q.is_unifilar:
+            yield first if (scorer > 0).sum(axis=2).max() == 1 else UNKNOWN
         else:
             yield first + arb(0, _mean_spread(chances, scorer, operations).abs_upper())
+
+
+def by_resets(p: Process, q: Process, tolerance: arb, most: float) -> arb:
+    """A ball from the words m that hold no reset, while their matrices have so many entries in all.
+
+    The excess is Σ (|m| + 1)·P(amb)·log(Q(b | am)/Q(b | m)), over those and the symbols a and b.
+    """
+    steps = [balls.precise(model.matrices.by_last_state().G) for model in (p, q)]
+    laws = [rounding.stationary_law(model) for model in (p, q)]
+    entering = [np.vstack([law @ G, law]) for law, G in zip(laws, steps)]  # by each a, or by none
+    leaving = [np.vstack([G.sum(axis=2), G.sum(axis=(0, 2))]).T for G in steps]
+    source, scorer = (balls.precise(np.identity(len(law)))[None] for law in laws)
+    rarest = reduce(arb.min, (x for x in (*steps[1].flat, *laws[1]) if x != 0))
+    total, found = arb(0), UNKNOWN
+    for n in count(1):
+        chances = (entering[0] @ source @ leaving[0])[:, :-1, :-1]
+        weights = entering[1] @ scorer @ leaving[1]
+        m, a, b = np.nonzero(chances != 0)
+        ratios = weights[m, a, b] * weights[m, -1, -1] / (weights[m, a, -1] * weights[m, -1, b])
+        total += n * (chances[m, a, b] * np.log(ratios)).sum()
+        source, scorer = (np.concatenate(x[:, None] @ G) for x, G in zip((source, scorer), steps))
+        ends = (scorer != 0).any(axis=2).sum(axis=1), (scorer != 0).any(axis=1).sum(axis=1)
+        live = (source != 0).any(axis=(1, 2)) & (np.minimum(*ends) > 1)
+        source, scorer = source[live], scorer[live]
+        # Every n more symbols leave at most this share live. A prediction is at least
+        # rarest^(|m| + 3). So the rest is below n³·|log rarest|·Σ_(j ≥ 1) (j + 1)(j + 3)·share^j.
+        if (share := reduce(arb.max, source.sum(axis=(0, 2)), arb(0))) < 0.25:
+            found = total + arb(0, (15 * n**3 * share * abs(rarest.log())).upper())
+        most -= source.size + scorer.size
+        if found.rad() <= tolerance or most < 0 or not 0 < len(source) <= n * _LIVE_WORDS:
+            break
+    return found
 
 
 class Contraction(NamedTuple):

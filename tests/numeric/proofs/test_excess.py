@@ -1,13 +1,18 @@
 """Each step of the bounds on an excess."""
 
+import math
+
 import numpy as np
 import pytest
 from flint import arb, fmpq
-from helpers import example
+from helpers import example, word_laws
 
 import hmmsym as hs
 from hmmsym.algebra.precision import working_bits
-from hmmsym.numeric import enclosures
+from hmmsym.model.hmm import wrapped
+from hmmsym.model.quantity import Quantity
+from hmmsym.numeric import enclosures, rates
+from hmmsym.numeric.outcome import Goal
 from hmmsym.numeric.proofs import certificate, excess, rounding
 from hmmsym.numeric.proposals import collocation
 
@@ -99,3 +104,31 @@ def test_a_first_belief_outside_the_box_gives_no_bound(monkeypatch):
 
     monkeypatch.setattr(excess, "by_operator", from_far_away)
     assert by_operator().is_finite() and not any(ball.is_finite() for ball in found)
+
+
+def test_the_bounds_for_a_unifilar_scorer_hold_the_exact_value():
+    p, q = hs.even_process("1/2"), hs.even_process("1/3")
+    with working_bits(100):
+        for scorer in p, q:
+            rate = hs.cross_entropy_rate(p, scorer, 15).digits.ball
+            truth = hs.excess(p, digits=15).digits.ball
+            truth += hs.excess(p, scorer, 15).digits.ball if scorer is q else 0
+            found = list(excess.by_words(p.process, scorer.process, rate, 2e3))
+            assert all(ball.overlaps(truth) for ball in found)
+
+
+@pytest.mark.parametrize("stay", ["7/10", "4/5"])
+def test_each_bound_by_resets_holds_the_value_by_words(stay):
+    p = hs.HMM([["7/10", "3/10"], ["2/5", "3/5"]], [[1, 0], ["3/10", "7/10"]]).process
+    q = hs.HMM([[stay, f"1-{stay}"], ["2/5", "3/5"]], [[1, 0], ["3/10", "7/10"]]).process
+    with working_bits(100):
+        rate = rates.certified(Quantity.cross_entropy(p, q), Goal(13))
+        found = [excess.by_resets(p, q, arb(error), 1e4) for error in (1e3, 1e-3, 1e-12)]
+        assert all(ball.overlaps(found[-1]) for ball in found) and found[-1].rad() < 1e-12
+        if p == q:
+            *_, by_words = excess.by_words(p, q, rate, 1e5)
+            assert by_words.overlaps(found[-1]) and by_words.rad() < 1e-5
+        else:  # the block value less n·C, which is within 1e-5 of its limit
+            own, other = (word_laws(wrapped(model), 12) for model in (p, q))
+            block = -sum(float(x) * math.log(y) for x, y in zip(own, other))
+            assert abs(block - 12 * rate - found[-1]) < 1e-5
