@@ -29,8 +29,9 @@ def test_each_bound_by_words_holds_the_operators_value(names):
         assert all(ball.overlaps(truth) for ball in found) and found[-1].rad() < found[0].rad() / 3
 
 
-def test_words_give_no_bound_while_a_belief_may_lack_a_state():
-    p, q = hs.iid([0.5, 0.5]), hs.HMM([[0, 1], [1, 0]], [[0.9, 0.1], [0.1, 0.9]])
+@pytest.mark.parametrize("moves", [[[0, 1], [1, 0]], [[0, 0.5, 0.5], [1, 0, 0], [1, 0, 0]]])
+def test_words_give_no_bound_while_a_belief_may_lack_a_state(moves):
+    p, q = hs.iid([0.5, 0.5]), hs.HMM(moves, [[0.9, 0.1], [0.1, 0.9], [0.3, 0.7]][: len(moves)])
     assert not any(ball.is_finite() for ball in excess.by_words(p.process, q.process, arb(1), 1e3))
 
 
