@@ -21,6 +21,7 @@ from hmmsym.numeric import reference
 from hmmsym.numeric.outcome import UNKNOWN, Goal, Outcome
 from hmmsym.numeric.reference import Agreement
 from hmmsym.question.forms import AsNumber
+from hmmsym.question.subjects import Subject
 from hmmsym.results.checks import Trial
 from hmmsym.results.decimal_series import weights_of
 from hmmsym.runtime.errors import HmmsymError
@@ -110,16 +111,22 @@ def of_mean(
     )
 
 
+def with_rounded_constants(subject: Subject) -> Subject:
+    """The subject with a very near fraction for each root or function of numbers."""
+    constants: dict[str, Scalar] = {
+        name: reals.approximate(parameter(name), _BITS) for name in subject.hidden
+    }
+    return subject.mapped(lambda process: process.substituted(constants))
+
+
 def on_windows(series: Series | DecimalSeries) -> list[Trial]:
     """The trial of a variance, excess, Rényi rate or capacity, by the engines for their numbers."""
     subject, point = window_series.centred(series.question)
     variable, statistic = point.variable, series.question.statistic
     others = trials.generic_values(subject.quantity, variable)
-    family = subject.mapped(partial(real_entries.substituted, settings=others))
-    constants: dict[str, Scalar] = {
-        name: reals.approximate(parameter(name), _BITS) for name in family.hidden
-    }
-    family = family.mapped(lambda process: process.substituted(constants))
+    family = with_rounded_constants(
+        subject.mapped(partial(real_entries.substituted, settings=others))
+    )
 
     def truth(x: fmpq, goal: Goal) -> arb:
         with suppress(HmmsymError, ZeroDivisionError):

@@ -12,19 +12,21 @@ from hmmsym.answers.formulas import ClosedForm
 from hmmsym.answers.low_snr import LowSnr
 from hmmsym.answers.path import answer
 from hmmsym.answers.series_types import DecimalSeries, Series
-from hmmsym.checking import by_numbers, trials
+from hmmsym.checking import by_numbers, cycles, trials
 from hmmsym.formulas import regimes
 from hmmsym.model import parameters
 from hmmsym.model.hmm import HMM
 from hmmsym.model.quantity import Quantity
 from hmmsym.question.statistics import Expectation
+from hmmsym.results.attained import OnCycle
 from hmmsym.results.checks import Trial, Verification
+from hmmsym.results.rates import Rate
 from hmmsym.runtime.errors import HypothesisError, InputError
 from hmmsym.runtime.wording import option
 from hmmsym.series import settling
 from hmmsym.series.settling import Proof
 
-Verifiable = TypeVar("Verifiable", bound=Series | DecimalSeries | ClosedForm)
+Verifiable = TypeVar("Verifiable", bound=Series | DecimalSeries | ClosedForm | OnCycle)
 
 
 def _centred(series: Series | DecimalSeries) -> Quantity:
@@ -122,18 +124,19 @@ def _of_formula(formula: ClosedForm) -> list[Trial]:
     return found
 
 
-def verify(result: Series | DecimalSeries | ClosedForm) -> Verification:
-    """Check a series or a closed form against the definition.
+def verify(result: Series | DecimalSeries | ClosedForm | Rate) -> Verification:
+    """Check a series, a closed form or a rate of the order ∞ against the definition.
 
     One check enumerates the words of a D_N that has settled, exactly. Another evaluates that D_N in
     mpmath, where the remainder must shrink like the next power of the variable. Orders that no
     short D_N reaches are held against certified rates at tiny values, if the models have zeros.
     A decimal series is held against those rates alone. A series of a variance, an excess, a
-    Rényi rate or a capacity is held against that quantity as a number.
+    Rényi rate or a capacity is held against that quantity as a number. A rate of the order ∞,
+    which has no series, is held against the repetitions of all short words.
 
     Parameters
     ----------
-    result : Series, DecimalSeries or ClosedForm
+    result : Series, DecimalSeries, ClosedForm or Rate
 
     Returns
     -------
@@ -150,8 +153,13 @@ def verify(result: Series | DecimalSeries | ClosedForm) -> Verification:
     >>> bool(hs.verify(hs.entropy_series(hs.binary_symmetric(), 3)))
     True
     """
+    if isinstance(result, OnCycle):
+        return Verification(result.question, 0, [cycles.trial(result)])
     if not isinstance(result, Series | DecimalSeries | ClosedForm):
-        raise InputError(f"verify takes a series or a closed form, not {type(result).__name__}")
+        raise InputError(
+            "verify takes a series, a closed form or a finite rate of the order inf, not "
+            f"{'this number' if isinstance(result, Rate) else type(result).__name__}"
+        )
     statistic = result.question.statistic
     if not (isinstance(statistic, Expectation) or statistic.is_on_windows):
         raise HypothesisError(f"there is no way to verify the {statistic.noun}")

@@ -210,13 +210,19 @@ def check(
     help="Default: the best.",
 )
 @seed_option
+@click.option("--verify", is_flag=True, help="With --alpha inf: check it on all short words.")
 @reads_models("P [Q]")
 @names_a_statistic("variance", "excess", "chernoff")
 @names_a_kind
 @reporting()
-def rate(inputs: Inputs, **options: Any) -> Any:
+def rate(inputs: Inputs, verify: bool, **options: Any) -> Any:
     """The rate as a number: exact, certified or estimated."""
-    return answered(inputs, "AsNumber", **options)
+    found = answered(inputs, "AsNumber", **options)
+    if not verify:
+        return found
+    from hmmsym.checking.verification import verified
+
+    return verified(found)
 
 
 @main.command()

@@ -10,6 +10,7 @@ from flint import arb, fmpq
 from hmmsym.formats import keys
 from hmmsym.model.hmm import HMM
 from hmmsym.question.options import Json
+from hmmsym.results.checks import Verification
 from hmmsym.results.digits import as_mpf
 from hmmsym.results.rates import Certified, Exact, Rate
 from hmmsym.typeset import decimals
@@ -90,9 +91,22 @@ class OnCycle(Rate):
     """Repeating the word `cycle` attains the value: exactly, or within its error."""
 
     cycle: tuple[str, ...]
+    verification: Verification | None = None
+
+    @property
+    def ok(self) -> bool:
+        return super().ok and (self.verification is None or self.verification.ok)
 
     def _fields(self) -> dict[str, Json]:
-        return super()._fields() | {"cycle": [*self.cycle]}
+        fields = super()._fields()
+        fields["cycle"] = [*self.cycle]
+        if self.verification is not None:
+            fields["verification"] = self.verification._fields()
+        return fields
+
+    def _blocks(self, latex: bool) -> list[Block]:
+        checks = [] if self.verification is None else self.verification._blocks(latex)
+        return super()._blocks(latex) + checks
 
     def _notes(self) -> list[str]:
         word = ("" if all(len(symbol) == 1 for symbol in self.cycle) else " ").join(self.cycle)

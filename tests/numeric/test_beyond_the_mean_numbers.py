@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 from itertools import product
 
 import mpmath
@@ -212,3 +213,18 @@ def test_the_likeliest_word_can_be_longer_than_the_usual_search(monkeypatch):
 def test_the_cycle_of_an_information_is_of_pairs():
     found = hs.renyi_rate(hs.iid([0.3, 0.7]), hs.binary_symmetric_channel(0.1), math.inf)
     assert found.cycle == ("(0,0)",)
+
+
+@pytest.mark.parametrize(
+    "models", [["@p"], ["@golden", "--max-entropy"], ["@p-snr", "@q-snr", "--set", "epsilon=0"]]
+)
+def test_the_order_infinity_is_verified_and_saved_so(models):
+    saved = run_json("rate", *models, "--alpha", "inf", "--bits", "--verify")
+    assert saved["verification"]["passed"] and hs.check_result(saved)
+
+
+def test_verification_fails_another_cycle_or_another_value():
+    found, other = (hs.renyi_rate(hs.iid([x, 1 - x]), alpha=math.inf) for x in (0.25, 0.125))
+    assert hs.verify(found) and not hs.verify(replace(found, cycle=("0",)))
+    assert not hs.verify(replace(other, question=found.question))
+    assert not hs.verify(replace(found, question=other.question))

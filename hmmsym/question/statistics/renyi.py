@@ -26,7 +26,7 @@ from hmmsym.typeset.tree import Literal
 _DISJOINT = Infinite("P and Q share no long word")
 
 
-def _compared(subject: Subject) -> tuple[Process, Process | None]:
+def compared(subject: Subject) -> tuple[Process, Process | None]:
     """The P and Q of a Rényi rate. An information compares the pair with independent copies."""
     if subject.channel is not None:
         return composition.against_independence(subject.p, subject.channel)
@@ -63,7 +63,7 @@ class Renyi(Statistic):
             return Expectation().number(subject, form)
         if self.alpha > 1 and (infinite := subject.quantity.infinite()):
             return infinite
-        return renyi.rate(*_compared(subject), self.alpha, form.goal) or _DISJOINT
+        return renyi.rate(*compared(subject), self.alpha, form.goal) or _DISJOINT
 
     def ball_series(self, subject: Subject, variable: str, order: int) -> BallExpansion:
         if self.alpha <= 0:
@@ -73,7 +73,7 @@ class Renyi(Statistic):
                 f"a Rényi series needs Q to emit all P's words: {infinite.reason}"
             )
         balls = renyi_series.series(
-            *_compared(subject), self.alpha, variable, order, perron.of_matrix
+            *compared(subject), self.alpha, variable, order, perron.of_matrix
         )
         return BallExpansion([[ball] for ball in balls], 0)
 
@@ -89,7 +89,7 @@ class LikeliestWords(Statistic):
 
     def number(self, subject: Subject, form: AsNumber) -> Repeated | Infinite:
         require_numbers(subject.quantity)
-        return subject.quantity.infinite() or likeliest.rate(*_compared(subject), form.goal)
+        return subject.quantity.infinite() or likeliest.rate(*compared(subject), form.goal)
 
 
 @dataclass(frozen=True)
