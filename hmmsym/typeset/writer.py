@@ -104,7 +104,8 @@ def written(
     if spelled := {exact.scalar(parameter(key)): name for key, name in constants.items()}:
         trees = [t.substituted(tree, spelled.get) for tree in trees]
         lines = [(name, t.substituted(value, spelled.get)) for name, value in lines]
-        lines += [(name, value) for value, name in spelled.items()]
+        # Plain text defines π too, so that it can be read back as a claim.
+        lines += [(name, value) for value, name in spelled.items() if not (latex and name == LAW)]
     parts = [part for whole in (*trees, *(value for _, value in lines)) for part in t.parts(whole)]
     complements = list(filter(t.is_complement, parts))
     notation: list[tuple[t.Tree, t.Tree]] = []
