@@ -14,7 +14,7 @@ from flint import arb
 from hmmsym.algebra import chains, sparse
 from hmmsym.algebra.logs import LogLinear
 from hmmsym.algebra.precision import working_precision
-from hmmsym.algebra.rational import ONE, ZERO, Scalar
+from hmmsym.algebra.rational import ONE, ZERO, Scalar, size
 from hmmsym.model import reduction
 from hmmsym.model.parameters import require_numbers
 from hmmsym.model.process import Process
@@ -30,6 +30,7 @@ _BALLS_PER_SECOND = 4e4  # the same, in balls
 _MOST_ENTRIES = 3e7
 _ROUNDING = 1e-11  # below which a bound that widens with the length has met the rounding of doubles
 _MOST_NODES = 300  # of a chain of numbers whose excess is found exactly
+_MOST_BITS = 3000  # that its stationary law may be expected to have
 _GUARD_PLACES = 2  # of a rate, which is multiplied by the length of the words
 
 Feeds = Mapping[int, Sequence[tuple[int, Scalar]]]
@@ -109,6 +110,9 @@ def _of_chain(joint: JointChain, is_entropy: bool) -> LogLinear:
 
 def _exact(p: Process, q: Process, at_any_length: bool) -> LogLinear | None:
     """One term's excess if Q's beliefs are few; and unless `at_any_length`, if it is short."""
+    bits = max(model.states * size(x)[2] for model in (p, q) for x in model.M[0])
+    if bits > _MOST_BITS and not at_any_length:
+        return None
     if (joint := joint_chain.of((p, q), (True, False))) is None:
         return None
     short = len(joint.whole) <= _MOST_NODES and all(
@@ -135,8 +139,9 @@ def _certified(p: Process, q: Process, goal: Goal) -> Outcome:
     else:
         operator.refine(goal.tolerance, goal.quick)
     found = [Outcome.certified(operator.ball, Method.OPERATOR)]
-    if not operator.ball.rad() <= goal.tolerance and not q.G.all():
-        entries = _BALLS_PER_SECOND * min(goal.seconds, costs.PATIENT_SECONDS)
+    entries = _BALLS_PER_SECOND * min(goal.seconds, costs.PATIENT_SECONDS)
+    is_small = (p.states**3 + q.states**3) * p.alphabet_size < entries
+    if not operator.ball.rad() <= goal.tolerance and is_small and not q.G.all():
         ball = bounds.by_resets(p, q, goal.tolerance, entries)
         found.append(Outcome.certified(ball, Method.WORDS))
     if not found[-1].ball.rad() <= goal.tolerance:
