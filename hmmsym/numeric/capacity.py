@@ -26,6 +26,7 @@ from hmmsym.numeric.proofs import rounding
 from hmmsym.numeric.proofs.ceiling import WindowProblem
 from hmmsym.numeric.proposals import inputs
 from hmmsym.numeric.proposals.inputs import Gibbs, InputGuess
+from hmmsym.runtime import limits
 from hmmsym.runtime.errors import LimitError
 from hmmsym.windows.constraints import FORBIDDEN, Constraint, InputDriven, Windows
 
@@ -33,7 +34,7 @@ _FINEST, _COARSEST = 1.2e-14, 1e-6  # of the errors that are aimed at, in double
 _SEARCH_IS_FINER = 3000  # times, than the excess before it
 _BUDGETS, _PATIENCE = 4, 4  # quick budgets for the ceiling; the factor on that for named digits
 _FLOOR_SHARE = 0.25  # of that budget, which the floor gets besides
-_ENTRY, _POSITION = 7e-9, 1.2e-4  # seconds, in one pass
+_ENTRY, _WINDOW, _POSITION = 7e-9, 4e-7, 1.2e-4  # seconds, in one pass
 _ALTERNATING_PASSES, _NEWTON_PASSES = 16, 200  # that each search usually takes
 _MOST_CONTEXTS = 1500  # for Newton's method, which inverts a matrix on them
 _MOST_STATES = 240  # of the source, unless the constraint needs more
@@ -53,7 +54,8 @@ class _Solved(NamedTuple):
 
 
 def _pass_seconds(problem: WindowProblem) -> float:
-    return _ENTRY * problem.outputs.entries + _POSITION * problem.windows.length
+    windows = problem.windows
+    return _ENTRY * problem.outputs.entries + _WINDOW * len(windows) + _POSITION * windows.length
 
 
 def _extended(short: Windows, law: Array, windows: Windows) -> Array:
@@ -212,6 +214,7 @@ def bracket(allowed: Process, channel: Channel, goal: Goal) -> Attained:
         windows = constraint.windows(shortest)
         source, _ = _source(windows, np.ones(len(windows)), allowed)
         return Attained(Outcome.certified(arb(0), Method.WINDOWS), source)
+    limits.CAPACITY_CONTEXTS.check(constraint.windows(shortest).contexts)
     tolerance = max(float(goal.tolerance), _FINEST) / 2
     seconds = _BUDGETS * goal.quick * (_PATIENCE if goal.insists else 1)
     found: list[Attained] = []

@@ -68,6 +68,11 @@ SKELETON = Limit("nodes in the skeleton of a series", 2e5, "Lower `order`.", "Lo
 SAME_ORDER_MOMENTS = Limit("moments of one degree that feed one another", 3e3, *_LOWER_ORDER)
 WINDOW_ENTRIES = Limit("entries in the arrays of a window", 6e7, *_LOWER_ORDER)
 WINDOW_WORK = Limit("operations on the windows of a series", 1e8, *_LOWER_ORDER)
+CAPACITY_CONTEXTS = Limit(
+    "words as long as the memory of a capacity's constraint and channel",
+    500,
+    "Shorten the longest forbidden word.",
+)
 EXACT_CAPACITY_WORK = Limit(
     "operations in the exact series of a capacity",
     1e8,

@@ -149,8 +149,9 @@ class CapacityExpansion:
 
     def coefficients(self, ring: Ring, order: int, most: float = np.inf) -> list[Any]:
         """Coefficients 0 to `order`. The cost is that of the output words of the last window."""
+        longest = self._length(order, 2, most)
         lengths = [self._length(k, 1, most) for k in range(order // 2 + 1)]
-        last = self._outputs(ring, max(lengths[-1], self._length(order, 2, most)), order, most)
+        last = self._outputs(ring, max(lengths[-1], longest), order, most)
         stages = [(k, *self._outputs(ring, lengths[k], k, most)) for k in range(1, len(lengths))]
         shorter = self._constraint.windows(lengths[0])
         weights = [ring.of(filled((len(shorter),), ONE))]

@@ -10,15 +10,18 @@ its own cost, and its own spread from the mixture.
 """
 
 import math
+from functools import cache
 from typing import Any, NamedTuple
 
 from hmmsym.algebra.arrays import Array, cleared, filled
-from hmmsym.algebra.rational import ONE, all_names, integral, parameter
+from hmmsym.algebra.rational import ONE, ZERO, all_names, integral, parameter
+from hmmsym.model import word_laws
 from hmmsym.model.process import Process
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError, LimitError
 
 _WORK_PER_PRODUCT = 3  # of polynomials, in the operations that the limit counts
+_ENDLESS_WORK = 2e7  # within which an endless memory mostly shows, and is the better reason
 
 
 class LongMemoryError(HypothesisError):
@@ -93,6 +96,13 @@ def window_length(
     ones_p, ones_q = (filled((model.states,), integral(ONE, names)) for model in (p, q))
     pending = [_Word(1, G @ ones_p, H @ ones_q, ones_q) for G, H in zip(source, scorer)]
     longest, work, most = 1, 0, (order + 2) * (2 * q.states + 2) + q.states**2
+    at_zero = p.with_start(p.long_run).substituted({variable: ZERO})
+
+    @cache
+    def free_words(length: int) -> int:
+        """How many words cost nothing. Each is a window, so too many are refused early."""
+        return word_laws.count_possible([at_zero] * length, limits.WINDOW_WORK.most)
+
     while pending:
         length, emitted, with_last, without = word = pending.pop()
         if orders.cost(word) > order or effect(word) > order:
@@ -102,8 +112,10 @@ def window_length(
                 f"at order {order}, what {q.name or 'the model'} predicts depends on symbols more "
                 f"than {most} steps back"
             )
-        work += _WORK_PER_PRODUCT * length * (source.size + 2 * scorer.size)
+        work += (price := _WORK_PER_PRODUCT * length * (source.size + 2 * scorer.size))
         check_work(work, most_work)
+        if work * (order + 1) ** 2 > _ENDLESS_WORK:
+            limits.WINDOW_WORK.check(price * free_words(length))
         pending += [
             _Word(length + 1, G @ emitted, H @ with_last, H @ without)
             for G, H in zip(source, scorer)

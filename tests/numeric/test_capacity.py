@@ -126,3 +126,8 @@ def test_any_closed_class_may_hold_all_the_words():
     source = hs.HMM(moves, emits, start=[0.5, 0, 0.5])
     found = hs.capacity(source, hs.binary_symmetric_channel(0.1))
     assert float(found) == pytest.approx(0.368064207168)
+
+
+def test_a_constraint_of_too_long_a_memory_is_refused():
+    with pytest.raises(hs.LimitError, match="longest forbidden word"):
+        hs.capacity(hs.rll(2, 20), hs.binary_symmetric_channel(0.01))

@@ -202,3 +202,10 @@ def test_a_double_root_of_the_weights_is_refused():
     q = hs.markov_chain([["1 - x^2", "x^2"], ["x^2", "1 - x^2"]])
     with pytest.raises(hs.HypothesisError, match="weigh the same"):
         hs.renyi_series(example("fair"), q, order=1, alpha="1/2")
+
+
+def test_too_many_windows_are_refused_or_left_for_a_closed_form():
+    with pytest.raises(hs.LimitError, match="windows"):
+        hs.variance_series(example("bsc"), order=40)
+    even = hs.even_process("1/2 + x")
+    assert hs.variance_series(even, order=12)[2] == hs.variance_series(even, order=2)[2]

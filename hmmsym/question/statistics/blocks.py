@@ -16,7 +16,7 @@ from hmmsym.numeric.outcome import Outcome
 from hmmsym.question.forms import AsNumber
 from hmmsym.question.statistics.base import Statistic
 from hmmsym.question.subjects import Kind, Subject
-from hmmsym.runtime.errors import HypothesisError
+from hmmsym.runtime.errors import HypothesisError, LimitError
 from hmmsym.series import excess as excess_series
 from hmmsym.series import hypotheses
 from hmmsym.series import variance as variance_series
@@ -87,7 +87,7 @@ class Variance(Statistic):
         density = self._density(subject)
         try:
             return variance_series.series(density, variable, order)
-        except (LongMemoryError, NoForgettingError):
+        except (LongMemoryError, NoForgettingError, LimitError):
             closed = finite_variance.per_symbol(density, must_be_exact=True)
             if closed is None or closed.exact is None:
                 raise
