@@ -39,7 +39,7 @@ _DOUBTFUL = {"na", "n/a", "null", "none", "missing"}  # these are arithmetic too
 _NOT_FINITE = {"nan", "inf", "infinity"}
 _SYMPY_CONSTANTS = {"Pi": "acos(-1)", "Exp1": "exp(1)", "GoldenRatio": "(1 + sqrt(5))/2"}
 _FLOAT_DIGITS = 17  # no double needs more significant digits
-MISSING = "it is a missing value. Every probability is needed: write 0 for what never happens"
+MISSING = "it is a missing value. Every entry is needed: write 0 for a chance of 0"
 
 
 class Entry(NamedTuple):
