@@ -6,6 +6,7 @@ Words choose the rows whose names hold one. --full adds the rows that take minut
 a new process, under a cap of 4 GB, on models that are built inside the timing, after the imports.
 """
 
+import gc
 import math
 import resource
 import subprocess
@@ -35,6 +36,7 @@ import hmmsym as hs
 def timed(work, repeats=1):
     """The least time of some runs, and the last result."""
     best = math.inf
+    gc.collect()  # or a pass over all that was imported may fall in the time
     for _ in range(repeats):
         started = time.perf_counter()
         result = work()
@@ -334,7 +336,7 @@ ROWS = {
         command("settle p-am.toml q-am.toml --order 5"),
         command("formula --regime high-snr --order 3"),
         command("moments p.toml q.toml --power 0.5"),
-        command("check ../derivations/results/bsc-am-50.json"),
+        command("check ../../derivations/results/bsc-am-50.json"),
         command("distances p.toml q.toml p-sticky.toml"),
     ],
     "Growth": [
