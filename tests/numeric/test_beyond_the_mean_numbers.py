@@ -10,11 +10,7 @@ import numpy as np
 import pytest
 import sympy as sp
 from flint import arb
-
-import hmmsym as hs
-from hmmsym.algebra.precision import working_bits
-from hmmsym.numeric import likeliest
-from tests.helpers import (
+from helpers import (
     block_cross_entropy,
     example,
     holds,
@@ -23,6 +19,10 @@ from tests.helpers import (
     run_json,
     sparse,
 )
+
+import hmmsym as hs
+from hmmsym.algebra.precision import working_bits
+from hmmsym.numeric import likeliest
 
 A, B = sp.symbols("a b")
 CHAIN = hs.markov_chain([[1 - A, A], [B, 1 - B]])

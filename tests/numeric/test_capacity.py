@@ -8,10 +8,10 @@ from itertools import pairwise
 import mpmath
 import numpy as np
 import pytest
+from helpers import example, holds, laws, run, run_json
 
 import hmmsym as hs
 from hmmsym.formats import keys
-from tests.helpers import example, holds, laws, run, run_json
 
 GOLDEN = example("golden")
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import mpmath
 import pytest
 import sympy as sp
+from helpers import eps, example, family, run, run_json, word_laws
 
 import hmmsym as hs
-from tests.helpers import eps, example, family, run, run_json, word_laws
 
 BSC, GOLDEN = example("bsc"), example("golden-bsc")
 TINY = sp.Rational(1, 10**12)

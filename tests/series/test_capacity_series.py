@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import sympy as sp
+from helpers import eps, example, laws, run_json
 
 import hmmsym as hs
 from hmmsym.windows import memory
-from tests.helpers import eps, example, laws, run_json
 
 GOLDEN, FLIP, L = example("golden"), example("flip"), sp.log(eps)
 

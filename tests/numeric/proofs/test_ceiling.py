@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 from flint import arb, fmpq
+from helpers import example
 
 import hmmsym as hs
 from hmmsym.algebra.precision import working_bits
@@ -14,7 +15,6 @@ from hmmsym.numeric.outcome import Goal
 from hmmsym.numeric.proofs import ceiling, rounding
 from hmmsym.numeric.proposals import inputs
 from hmmsym.windows.constraints import Constraint, InputDriven
-from tests.helpers import example
 
 CHANNEL = hs.Channel([["9/10", "1/10"], ["3/10", "7/10"]])
 LENGTH = 3
