@@ -27,18 +27,18 @@ _MOST_SCORES, _MOST_MOVES = 40, 600  # of a chain whose exact variance is given 
 _SEVERAL = "Q's belief can end in several classes, so the likelihood has no one variance rate"
 
 
-def _joint(quantity: Quantity) -> tuple[JointChain | None, list[int]]:
+def _joint(quantity: Quantity, rivals: bool = False) -> tuple[JointChain | None, list[int]]:
     """The chain of P and the scorers, if it is finite, and a sign for each of its models.
 
     A unifilar P scores its word as its own path does, up to a factor that is bounded in
     probability. So does another unifilar scorer, once its paths have merged. For any other the
-    beliefs are followed.
+    beliefs are followed, or with `rivals` each of its paths.
     """
     (p,) = quantity.sources
     others = [(sign, q) for sign, _, q in quantity if not (q == p and p.is_unifilar)]
     signs = [sum(term.sign for term in quantity) - sum(sign for sign, _ in others)]
     models = tuple(map(joint_chain.from_support, (p, *(q for _, q in others))))
-    by_paths = (joint_chain.synchronises(p, q) for _, q in others)
+    by_paths = (rivals or joint_chain.synchronises(p, q) for _, q in others)
     return joint_chain.of(models, (True, *by_paths)), signs + [sign for sign, _ in others]
 
 
@@ -79,6 +79,26 @@ def _exactly(joint: JointChain, moves: Array, signs: Sequence[int]) -> list[LogP
     return list(map(LogPolynomial.of, (mean, flows @ differences**2)))
 
 
+def _leading(quantity: Quantity) -> tuple[JointChain, Array] | None:
+    """The one class of paths that outgrows the rest, for a unifilar Q whose paths never merge.
+
+    If P is irreducible and Q starts in every state, each class has a path from the start. The best
+    must have only one, for the greatest of several equal walks has another variance.
+    """
+    (p,) = quantity.sources
+    q, *more = [q for _, _, q in quantity if q != p] or [p]
+    if q == p or more or quantity.parameters or not (p.is_unifilar and q.is_unifilar):
+        return None
+    if len(p.closed_classes[0]) < p.states or len(q.start_support) < q.states:
+        return None
+    if (joint := _joint(quantity, rivals=True)[0]) is None:
+        return None
+    growths = [(_in_balls(joint, moves, (0, 1))[0], moves) for moves in joint.classes(closed=True)]
+    (growth, best), *rest = sorted(growths, key=lambda pair: -pair[0].mid())
+    is_alone = all(other < growth for other, _ in rest)
+    return (joint, best) if is_alone and len(set(joint.origins[best])) == p.states else None
+
+
 def _is_short(joint: JointChain, moves: Array) -> bool:
     scores = {quick_key(score) for own in joint.chances for score in own[moves]}
     return len(scores) <= _MOST_SCORES and len(moves) <= _MOST_MOVES and joint.chain(moves).is_short
@@ -91,9 +111,12 @@ def per_symbol(quantity: Quantity, must_be_exact: bool = False) -> Outcome | Non
     can end in must agree.
     """
     joint, signs = _joint(quantity)
-    if joint is None:
+    if joint is not None:
+        classes = joint.classes(closed=True)
+    elif leading := _leading(quantity):
+        joint, classes = leading[0], [leading[1]]
+    else:
         return None
-    classes = joint.classes(closed=True)
     if must_be_exact or quantity.parameters or all(_is_short(joint, moves) for moves in classes):
         own, *others = (_exactly(joint, moves, signs) for moves in classes)
         if not all(log_polynomials.equal(a, b) for other in others for a, b in zip(own, other)):

@@ -228,3 +228,15 @@ def test_verification_fails_another_cycle_or_another_value():
     assert hs.verify(found) and not hs.verify(replace(found, cycle=("0",)))
     assert not hs.verify(replace(other, question=found.question))
     assert not hs.verify(replace(found, question=other.question))
+
+
+@pytest.mark.parametrize("rival", [(0.25, 0.6), (0.6, 0.25)])
+def test_the_variance_of_machines_that_never_synchronise_is_that_of_the_best_path(rival):
+    """The machine flips its state at each 1. In either order, Q's best path follows P's."""
+
+    def parity(a, b):
+        return hs.HMM.from_edges([[[1 - a, 0], [0, 1 - b]], [[0, a], [b, 0]]])
+
+    states = (hs.markov_chain([[1 - a, a], [b, 1 - b]]) for a, b in [(0.125, 0.5), (0.25, 0.6)])
+    found = hs.log_ratio_variance(parity(0.125, 0.5), parity(*rival))
+    assert found.kind == "exact" and found == hs.log_ratio_variance(*states)
