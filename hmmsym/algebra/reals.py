@@ -16,7 +16,7 @@ from flint import arb, ctx, fmpq, fmpq_poly
 
 from hmmsym.algebra import taylor
 from hmmsym.algebra.precision import working_bits
-from hmmsym.algebra.rational import Scalar, evaluate, names_of
+from hmmsym.algebra.rational import Scalar, evaluate, names_of, parameter
 
 ROOT, ROOT_OF = "root", "CRootOf"
 BOUND = "x"  # the variable of the polynomial in a CRootOf
@@ -147,3 +147,8 @@ def approximate(constant: Scalar, bits: int) -> fmpq:
     with working_bits(bits):
         mantissa, exponent = (+found).mid().man_exp()
     return mantissa * fmpq(2) ** int(exponent)
+
+
+def approximations(names: Iterable[str], bits: int) -> dict[str, Scalar]:
+    """Settings that put an `approximate` fraction for each hidden constant among these names."""
+    return {name: approximate(parameter(name), bits) for name in hidden(names)}

@@ -137,8 +137,7 @@ def rounded(quantity: Quantity, variable: str, goal: Goal) -> Quantity:
     real = [entry for entry in entries if reals.hidden(names_of(entry))]
     sizes = (abs(reals.sampled(taylor.lowest(entry, variable)[1])).log() for entry in real)
     bits = 8 * goal.places + 128 + int(max((2 * abs(float(size)) for size in sizes), default=0))
-    names = reals.hidden(quantity.parameters)
-    return quantity.substituted({name: reals.approximate(parameter(name), bits) for name in names})
+    return quantity.substituted(reals.approximations(quantity.parameters, bits))
 
 
 def of_the_mean(true: Quantity, near: Quantity) -> arb | None:
@@ -204,9 +203,7 @@ class Nearby:
         self.error: arb | None = None
         bits = 7 * goal.places + 64
         while self._is_changed:
-            values: dict[str, Scalar] = {
-                name: reals.approximate(parameter(name), bits) for name in subject.hidden
-            }
+            values = reals.approximations(subject.hidden, bits)
             with suppress(ZeroDivisionError), working_bits(2 * bits):
                 pairs = [(q, q.substituted(values)) for q in quantities or [subject.quantity]]
                 if self._are_near(pairs, bound):

@@ -113,9 +113,7 @@ def of_mean(
 
 def with_rounded_constants(subject: Subject) -> Subject:
     """The subject with a very near fraction for each root or function of numbers."""
-    constants: dict[str, Scalar] = {
-        name: reals.approximate(parameter(name), _BITS) for name in subject.hidden
-    }
+    constants = reals.approximations(subject.hidden, _BITS)
     return subject.mapped(lambda process: process.substituted(constants))
 
 
