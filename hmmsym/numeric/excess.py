@@ -6,7 +6,6 @@ It is exact where each scorer has finitely many beliefs, and is otherwise certif
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import reduce
 
 import numpy as np
 from flint import arb
@@ -82,11 +81,7 @@ def _of_chain(joint: JointChain, is_entropy: bool) -> LogLinear:
 
     Those sum to 0 over the nodes, each counted by its chance of ending in any one closed class.
     """
-    feeds: dict[int, list[tuple[int, Scalar]]] = defaultdict(list)
-    for origin, target, chance in zip(
-        joint.origins.tolist(), joint.targets.tolist(), joint.chances[0]
-    ):
-        feeds[origin].append((target, chance))
+    feeds = joint.feeds
     closed = [np.unique(joint.origins[moves]).tolist() for moves in joint.classes(closed=True)]
     period = 1 if is_entropy else math.lcm(*(_period(members, feeds) for members in closed))
     if period > 1 and _oscillates(joint, feeds, period):
@@ -159,7 +154,7 @@ def _certified(p: Process, q: Process, goal: Goal) -> Outcome:
             f"no bound on the excess was found, and it may be infinite: {q.name or 'Q'} was not "
             "seen to forget its start, as when it has a hidden period or rival classes of states"
         )
-    return reduce(lambda a, b: b if b.ball.rad() < a.ball.rad() else a, finite)
+    return min(finite, key=lambda outcome: outcome.ball.rad())
 
 
 def number(quantity: Quantity, goal: Goal, must_be_exact: bool = False) -> Outcome:

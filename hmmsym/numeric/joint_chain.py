@@ -49,6 +49,12 @@ class JointChain:
         ends = np.searchsorted(self.origins, range(1, len(self.whole)))
         return [part.tolist() for part in np.split(of_moves, ends)]
 
+    @property
+    def feeds(self) -> dict[int, list[tuple[int, Scalar]]]:
+        """Each node's moves, as their targets with their chances in the first model."""
+        moves = map(zip, self._by_origin(self.targets), self._by_origin(self.chances[0]))
+        return dict(enumerate(map(list, moves)))
+
     def classes(self, closed: bool) -> list[Array]:
         """The moves within each communicating class, or each that the first model never leaves."""
         search = chains.closed_components if closed else chains.components
@@ -68,9 +74,8 @@ class JointChain:
     def mixture(self) -> Mixture:
         """The chain on each closed class, with the chance that the start ends in it."""
         closed = self.classes(closed=True)
-        feeds = map(zip, self._by_origin(self.targets), self._by_origin(self.chances[0]))
         members = [np.unique(self.origins[moves]).tolist() for moves in closed]
-        weights = sparse.absorption(dict(enumerate(map(list, feeds))), self.start, members)
+        weights = sparse.absorption(self.feeds, self.start, members)
         return list(zip(weights, map(self.chain, closed)))
 
 
