@@ -30,7 +30,15 @@ from hmmsym.model.matrices import EdgeEmitting, StateEmitting
 from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import costs, reference
-from hmmsym.numeric.estimates import conditional, fisher, interior, iteration, sampling, variance
+from hmmsym.numeric.estimates import (
+    conditional,
+    fisher,
+    interior,
+    iteration,
+    plain_sample,
+    sampling,
+    variance,
+)
 from hmmsym.numeric.moments import likelihood, renyi
 from hmmsym.numeric.outcome import Certainty, Goal
 
@@ -161,7 +169,7 @@ def sampled_rate(case):
 
 def juang_rabiner(case):
     length = countable_length(case)
-    found = sampling.juang_rabiner(case.p, case.q, length, 500, case.seed)
+    found = plain_sample.juang_rabiner(case.p, case.q, length, 500, case.seed)
     return [(found.ball, sum(counted(case, length)) / length)]
 
 

@@ -24,9 +24,9 @@ from flint import arb
 from hmmsym.algebra.arrays import Array, floats
 from hmmsym.model.process import Process, Weights
 from hmmsym.numeric import costs
-from hmmsym.numeric.estimates.filters import Filter, filter_for, initial_law, mean_score
+from hmmsym.numeric.estimates.filters import Filter, filter_for, mean_score
 from hmmsym.numeric.estimates.paths import Paths
-from hmmsym.numeric.outcome import Goal, Method, Outcome
+from hmmsym.numeric.outcome import Goal
 from hmmsym.runtime.errors import HypothesisError
 from hmmsym.runtime.progress import track
 
@@ -34,8 +34,7 @@ S = TypeVar("S", bound="Simulation")
 T = TypeVar("T")
 Scorers = Sequence[tuple[int, Weights]]  # each with the sign of its cross entropy
 _STRETCHES_PER_CONTROL = 8  # with fewer, the weights are the only control
-_ROUNDING = 1e-13
-_FOLLOWED_STEPS = 2000  # for which the law of the state is computed step by step
+ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,7 @@ def mean(sample: Sample) -> tuple[float, float]:
     leverage = np.einsum("ck,kc->c", design, inverse)
     residuals = (values - design @ fit) / np.maximum(1 - leverage, 1e-3)
     spread = float(np.linalg.norm(inverse[0] * residuals))
-    return float(fit[0]), math.hypot(spread, sample.unseen, _ROUNDING * (1 + abs(fit[0])))
+    return float(fit[0]), math.hypot(spread, sample.unseen, ROUNDING * (1 + abs(fit[0])))
 
 
 def tiled(filters: Sequence[Filter], starts: Sequence[Array], chains: int) -> list[Array]:
@@ -144,7 +143,7 @@ def _next_seconds(target: Target, spent: float, value: float, spread: float) -> 
     least = spread * 1e-6
     for_tolerance = costs.SAMPLE_MARGIN * spent * (spread / max(target.tolerance, least)) ** 2
     if for_tolerance > target.patient:
-        wanted = max(target.relative * abs(value), least, _ROUNDING)
+        wanted = max(target.relative * abs(value), least, ROUNDING)
         for_two_digits = costs.SAMPLE_MARGIN * spent * (spread / wanted) ** 2
         return max(target.quick, min(for_two_digits, costs.DIGIT_SECONDS * costs.STAGE_SHARE))
     return for_tolerance
@@ -260,7 +259,7 @@ class Simulation:
             gap, spread = self._start_effect(length)
             price = self.seconds(4 * length, 4 * costs.BURN_IN_CHAINS)
             share = costs.negligible_gap(price / seconds)
-            small = gap <= max(tolerance / 4, share * spread, _ROUNDING)
+            small = gap <= max(tolerance / 4, share * spread, ROUNDING)
             if small or price > seconds:
                 return BurnIn(length, gap, fading=gap < before / 10 < math.inf, closed=small)
             length, before = 2 * length, gap
@@ -349,55 +348,3 @@ def simulated(simulation: Callable[[bool], S], estimate: Callable[[S], T]) -> T:
 def rate(p: Process, scorers: Scorers, target: Target, rng: np.random.Generator) -> arb:
     """Σ sign·C(P, Q), with each Q started from a positive vector, and its error as the radius."""
     return arb(*simulated(partial(Simulation, p, scorers, rng), lambda run: run.rate(target)))
-
-
-def _unseen_share(paths: Paths, start: Array, length: int, chains: int, moves: Array) -> float:
-    """The error in the share of time spent in states that are entered under a hundred times."""
-    visits, law = np.zeros(len(start)), start
-    for _ in range(min(length, _FOLLOWED_STEPS)):
-        visits = visits + law
-        law = law @ moves
-    visits += max(length - _FOLLOWED_STEPS, 0) * np.maximum(law, paths.law)
-    entries = start + visits @ (moves - np.diag(moves.diagonal()))
-    doubts = visits / np.sqrt(np.maximum(entries * chains, 1))
-    return float(doubts[entries * chains < 100].sum() / length)
-
-
-def _log_ratios(
-    filters: Sequence[Filter], starts: Sequence[Array], symbols: Array
-) -> tuple[Array, float]:
-    """log(P(w)/Q(w))/length for each chain, and the worst cost that the first could have met."""
-    length, chains = symbols.shape
-    columns = np.arange(chains)
-    beliefs = tiled(filters, starts, chains)
-    ratios, worst = np.zeros(chains), 0.0
-    for step in track(symbols.astype(np.intp), "sampling"):
-        own, other = (f.predict(belief)[1] for f, belief in zip(filters, beliefs))
-        ratios += (own[step, columns] - other[step, columns]) / length
-        in_first_chain = np.nan_to_num(abs(own[:, 0] - other[:, 0]), nan=0, posinf=0)
-        worst = max(worst, float(in_first_chain.max()))
-        beliefs = [f.advance(belief, step) for f, belief in zip(filters, beliefs)]
-    return ratios, worst
-
-
-def juang_rabiner(p: Process, q: Process, length: int, chains: int, seed: int) -> Outcome:
-    """The mean of log(P(w)/Q(w))/length over words w that are drawn plainly, from the true starts.
-
-    The error adds the chance of what the sample is too small to hold, times the worst cost.
-    """
-    rng = np.random.default_rng(seed)
-    paths = Paths(p)
-    starts = [initial_law(model) for model in (p, q)]
-    symbols = paths.plain(floats(starts[0]), length, chains, rng).symbols
-    with np.errstate(all="ignore"):
-        for logarithmic in (False, True):
-            filters = [filter_for(model, logarithmic) for model in (p, q)]
-            ratios, worst = _log_ratios(filters, starts, symbols)
-            if np.isfinite(ratios).all():
-                break
-        extreme = max(-float(np.log(floats(m.emits)[m.can_emit].min() + 1e-320)) for m in (p, q))
-    share = _unseen_share(paths, floats(starts[0]), length, chains, floats(p.M))
-    steps = length * chains
-    unseen = share * extreme + max(worst, min(extreme, math.log(steps))) / steps
-    error = math.hypot(float(ratios.std(ddof=1)) / math.sqrt(chains), unseen, _ROUNDING)
-    return Outcome.estimated(arb(float(ratios.mean()), error), Method.SAMPLING)

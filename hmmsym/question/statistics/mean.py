@@ -11,7 +11,7 @@ from hmmsym.algebra.precision import working_precision
 from hmmsym.model.parameters import require_numbers
 from hmmsym.model.quantity import Infinite, Quantity
 from hmmsym.numeric import closed_forms, costs, rates, reference
-from hmmsym.numeric.estimates import interior, sampling
+from hmmsym.numeric.estimates import interior, plain_sample
 from hmmsym.numeric.outcome import Goal, Method, Outcome
 from hmmsym.question import options as o
 from hmmsym.question.forms import METHODS, AsNumber, AsSeries
@@ -98,6 +98,6 @@ class PlainSample(Statistic):
 
     def number(self, subject: Subject, form: AsNumber) -> Outcome | Infinite:
         require_numbers(subject.quantity)
-        return subject.quantity.infinite() or sampling.juang_rabiner(
+        return subject.quantity.infinite() or plain_sample.juang_rabiner(
             subject.p, subject.q, self.length, self.chains, form.seed
         )
