@@ -22,7 +22,7 @@ import hmmsym as hs
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import costs
 from hmmsym.numeric.continuous import renyi, statistics
-from hmmsym.numeric.continuous.problem import Problem
+from hmmsym.numeric.continuous.problem import DensityProblem
 from hmmsym.numeric.outcome import UNKNOWN, Goal
 
 HARDSHIPS = "none", "apart", "q apart", "widths", "sticky", "zeros", "few counts", "many counts"
@@ -93,7 +93,7 @@ class Pair:
 
     def problem(self, terms=Quantity.divergence):
         models = self.p.model(), self.q.model()
-        return Problem.of(terms, models[:1] if terms is Quantity.entropy else models)
+        return DensityProblem.of(terms, models[:1] if terms is Quantity.entropy else models)
 
     def grid(self):
         """Even points that cover both models far more finely than any kink, and their step."""
@@ -121,7 +121,7 @@ class Pair:
             if self.p.widths is None
             else (np.log(b / a) + (a + (a - b) ** 2) / b - 1) / 2
         )
-        return Problem.of(Quantity.divergence, models), more.sum()
+        return DensityProblem.of(Quantity.divergence, models), more.sum()
 
 
 def ball(rate):
@@ -259,7 +259,7 @@ def filtered_information_with_drifts(pair):
     """Three interleaved copies of a filter with two taps have its rate, and eight states."""
     tap, variance = pair.rng.choice([-1, 0.5, 0.8]), 10 ** pair.rng.uniform(-1, 1)
     short, long = (
-        Problem.of(
+        DensityProblem.of(
             Quantity.entropy,
             [hs.through(hs.iid([0.5, 0.5]), hs.gaussian_channel([1, -1], taps, variance))],
         )
@@ -277,7 +277,7 @@ def four_taps_with_drifts(pair):
     """No drift solves such a filter, so here the error is the spread. The truth is a longer run."""
     taps = pair.rng.choice([-1, -0.5, 0.5, 1], 4)
     channel = hs.gaussian_channel([1, -1], taps, taps @ taps * 10 ** pair.rng.uniform(-1.2, 0))
-    problem = Problem.of(Quantity.entropy, [hs.through(hs.iid([0.5, 0.5]), channel)])
+    problem = DensityProblem.of(Quantity.entropy, [hs.through(hs.iid([0.5, 0.5]), channel)])
     runs = (
         statistics.rate(problem, Goal(quick=seconds), None, pair.seed + k)
         for k, seconds in enumerate((0.3, 6))

@@ -17,7 +17,7 @@ from hmmsym.model.hmm import HMM
 from hmmsym.model.parameters import require_numbers
 from hmmsym.model.quantity import Infinite
 from hmmsym.numeric.continuous import renyi, statistics
-from hmmsym.numeric.continuous.problem import Problem
+from hmmsym.numeric.continuous.problem import DensityProblem
 from hmmsym.numeric.outcome import Goal, Outcome
 from hmmsym.question.forms import AsNumber, AsPairs, AsSeries, AtLength, Form
 from hmmsym.question.question import Question
@@ -49,10 +49,10 @@ def observed(subject: Subject, n: int | None = None) -> tuple[Kind, list[HMM]]:
     return ENTROPY, [subject.channel.output(subject.models[0])]
 
 
-def _problem(subject: Subject, n: int | None = None) -> Problem:
+def _problem(subject: Subject, n: int | None = None) -> DensityProblem:
     require_numbers(subject)
     kind, models = observed(subject, n)
-    return Problem.of(kind.terms, models)
+    return DensityProblem.of(kind.terms, models)
 
 
 def _less_noise(subject: Subject, outcome: Outcome) -> Outcome:

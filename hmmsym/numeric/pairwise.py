@@ -14,7 +14,7 @@ from hmmsym.model.process import Process
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import costs, rates
 from hmmsym.numeric.continuous import statistics
-from hmmsym.numeric.continuous.problem import Problem
+from hmmsym.numeric.continuous.problem import DensityProblem
 from hmmsym.numeric.outcome import UNKNOWN, Certainty, Goal, Method, Outcome
 from hmmsym.runtime import limits
 from hmmsym.runtime.errors import HypothesisError
@@ -124,7 +124,7 @@ def divergences(models: Sequence[Process], goal: Goal, seed: int, jobs: int | No
 def _column_of_densities(
     models: Sequence[HMM], j: int, goal: Goal, seed: int
 ) -> list[_Parcel | None]:
-    problems = (Problem.of(Quantity.divergence, [p, models[j]]) for p in models)
+    problems = (DensityProblem.of(Quantity.divergence, [p, models[j]]) for p in models)
     return [
         None if pair.infinite() else _Parcel.of(statistics.rate(pair, goal, None, (seed, i, j)))
         for i, pair in enumerate(problems)

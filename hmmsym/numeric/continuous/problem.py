@@ -8,7 +8,6 @@ from flint import fmpq
 
 from hmmsym.algebra import chains, reals
 from hmmsym.algebra.arrays import Array, each
-from hmmsym.algebra.rational import parameter
 from hmmsym.model.components import relabelled, shared_components
 from hmmsym.model.densities import Gaussian, doubles
 from hmmsym.model.hmm import HMM
@@ -24,7 +23,7 @@ _MOST_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
-class Problem:
+class DensityProblem:
     """Cross entropies from one source, in which symbol c is seen as a draw from component c.
 
     The processes are rational and reduced, and equal densities are one component.
@@ -34,7 +33,7 @@ class Problem:
     components: Components
 
     @staticmethod
-    def of(terms: Callable[..., Quantity], models: Sequence[HMM]) -> "Problem":
+    def of(terms: Callable[..., Quantity], models: Sequence[HMM]) -> "DensityProblem":
         """The problem for a kind's `terms` of these models, which have no free parameter."""
         processes, rows = shared_components(models)
         means = np.array([row[0] for row in rows])
@@ -50,7 +49,7 @@ class Problem:
             components = Poissons(each(lambda rate: reals.approximate(rate, _BITS), means))
         if not components.rounding < _MOST_ROUNDING:
             raise HypothesisError("the densities are too narrow, beside their means, for doubles")
-        return Problem(terms(*map(_rational, processes)).mapped(reduced), components)
+        return DensityProblem(terms(*map(_rational, processes)).mapped(reduced), components)
 
     @property
     def p(self) -> Process:
@@ -92,5 +91,4 @@ def blocks_of(model: Process) -> list[Weights] | None:
 
 
 def _rational(process: Process) -> Process:
-    names = reals.hidden(process.parameters)
-    return process.substituted({name: reals.approximate(parameter(name), _BITS) for name in names})
+    return process.substituted(reals.approximations(process.parameters, _BITS))

@@ -19,7 +19,7 @@ from hmmsym.model.quantity import Infinite
 from hmmsym.numeric import costs
 from hmmsym.numeric.continuous import operator
 from hmmsym.numeric.continuous.components import Gaussians
-from hmmsym.numeric.continuous.problem import Problem, blocks_of
+from hmmsym.numeric.continuous.problem import DensityProblem, blocks_of
 from hmmsym.numeric.continuous.stand_ins import Powers
 from hmmsym.numeric.continuous.statistics import SAME, at_two_rules, attainable
 from hmmsym.numeric.estimates import particles
@@ -34,7 +34,7 @@ _BORDER = 1e-9  # the relative distance from an infinite integral that doubles c
 
 
 def _growth(
-    problem: Problem, alphas: Sequence[float], tolerance: float, seed: int
+    problem: DensityProblem, alphas: Sequence[float], tolerance: float, seed: int
 ) -> Callable[[fmpq, Goal], Outcome]:
     """log ρ as a function of an order near these, where ∫ P^α·Q^(1−α) grows like ρ^n.
 
@@ -113,7 +113,7 @@ def _least_of_samples(log_growth: Callable[[fmpq], arb]) -> tuple[arb, fmpq]:
     return arb(found.mid(), math.hypot(float(found.rad()), miss / 2, beyond)), best
 
 
-def _heavy_tails(problem: Problem, alpha: float) -> Infinite | None:
+def _heavy_tails(problem: DensityProblem, alpha: float) -> Infinite | None:
     """Why ∫ P^α·Q^(1−α) is infinite, for α > 1, if it is. Raises where that is not decided.
 
     For Gaussians, f^α·g^(1−α) has an integral just if (α − 1)·var f < α·var g. Far out, the widest
@@ -142,7 +142,7 @@ def _heavy_tails(problem: Problem, alpha: float) -> Infinite | None:
 
 
 def rate(
-    problem: Problem, alpha: fmpq, goal: Goal, seed: int, is_entropy: bool
+    problem: DensityProblem, alpha: fmpq, goal: Goal, seed: int, is_entropy: bool
 ) -> Outcome | Infinite:
     """The divergence rate of order α ≠ 1, or the entropy rate."""
     if not is_entropy and same_process(problem.p, problem.quantity.processes[-1]):
@@ -167,7 +167,7 @@ def rate(
         return at_two_rules(of_stand_ins, goal.finer(1))  # its trials are only roughly to scale
 
 
-def chernoff(problem: Problem, goal: Goal, seed: int) -> tuple[Outcome, fmpq]:
+def chernoff(problem: DensityProblem, goal: Goal, seed: int) -> tuple[Outcome, fmpq]:
     """The Chernoff information, and the order that attains it, which the second rule serves too."""
     if same_process(problem.p, problem.quantity.processes[-1]):
         return SAME, fmpq(1, 2)

@@ -21,7 +21,7 @@ from hmmsym.model.quantity import Quantity, Term
 from hmmsym.numeric import costs
 from hmmsym.numeric.continuous import quadrature
 from hmmsym.numeric.continuous.components import Components
-from hmmsym.numeric.continuous.problem import Problem
+from hmmsym.numeric.continuous.problem import DensityProblem
 from hmmsym.numeric.continuous.quadrature import Mixtures
 from hmmsym.runtime.errors import HypothesisError
 
@@ -92,7 +92,7 @@ class StandIn:
         return Quantity((*self.quantity, Term(multiple, self.quantity.terms[0].source, law)))
 
 
-def of_costs(problem: Problem, tolerance: float, from_start: bool = False) -> StandIn | None:
+def of_costs(problem: DensityProblem, tolerance: float, from_start: bool = False) -> StandIn | None:
     """The stand-in for the costs −log Q(y | past), or None if no affordable rule serves.
 
     The nodes lie where P has its mass, and there Q's densities may all be tiny. So each node's are

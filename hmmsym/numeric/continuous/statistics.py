@@ -16,7 +16,7 @@ from hmmsym.model.process import Process, Weights
 from hmmsym.model.quantity import Quantity
 from hmmsym.numeric import closed_forms, costs, enclosures, rates, structure
 from hmmsym.numeric.continuous import operator, stand_ins
-from hmmsym.numeric.continuous.problem import Problem, blocks_of
+from hmmsym.numeric.continuous.problem import DensityProblem, blocks_of
 from hmmsym.numeric.continuous.simulation import DensitySimulation
 from hmmsym.numeric.continuous.stand_ins import StandIn
 from hmmsym.numeric.estimates import conditional, sampling, variance
@@ -27,7 +27,7 @@ from hmmsym.runtime.errors import HypothesisError
 SAME = Outcome.exactly(LogLinear(), Method.SAME_PROCESS)
 
 
-def attainable(problem: Problem, goal: Goal) -> Goal:
+def attainable(problem: DensityProblem, goal: Goal) -> Goal:
     """The goal for the finite engines: within doubles, and unless it was named, quick to reach."""
     states = max(process.states for process in problem.quantity.processes)
     return replace(goal, places=min(goal.places, costs.usual_places(1 if goal.insists else states)))
@@ -44,7 +44,7 @@ def by_quadrature(found: Outcome, shift: float, error: float) -> Outcome:
     return Outcome(ball, (Method.QUADRATURE, *found.methods), Certainty.ESTIMATE)
 
 
-def _obstacle(problem: Problem, q: Process) -> str | None:
+def _obstacle(problem: DensityProblem, q: Process) -> str | None:
     """Why a scorer's likelihood need not grow as that of its best block does, if so."""
     if (blocks := blocks_of(q)) is None:
         return "moves in a fixed cycle and never forgets its phase"
@@ -54,7 +54,7 @@ def _obstacle(problem: Problem, q: Process) -> str | None:
     return None
 
 
-def _suits_a_rule(problem: Problem, goal: Goal) -> bool:
+def _suits_a_rule(problem: DensityProblem, goal: Goal) -> bool:
     """Whether a stand-in is worth building. Some scorers cannot be simulated at all."""
     states = max(process.states for process in problem.quantity.processes)
     most = costs.MOST_DRIFT_STATES if goal.seconds > costs.PAIR_SECONDS else 2
@@ -73,7 +73,7 @@ def _sampled(quantity: Quantity, goal: Goal, seed: rates.Seed) -> Outcome:
 
 
 def _of_stand_in(
-    problem: Problem, goal: Goal, method: str | None, seed: rates.Seed
+    problem: DensityProblem, goal: Goal, method: str | None, seed: rates.Seed
 ) -> Outcome | None:
     """The rate in one dimension: by the operator if that is sharp, or else by sampling too."""
 
@@ -96,7 +96,7 @@ def _of_stand_in(
     return min(found, key=lambda outcome: outcome.ball.rad(), default=None)
 
 
-def _blocks(problem: Problem, q: Process) -> list[Weights]:
+def _blocks(problem: DensityProblem, q: Process) -> list[Weights]:
     """The blocks of a scorer. Its likelihood grows as that of the best one does."""
     if obstacle := _obstacle(problem, q):
         raise HypothesisError(
@@ -105,7 +105,7 @@ def _blocks(problem: Problem, q: Process) -> list[Weights]:
     return blocks_of(q) or []
 
 
-def _simulated(problem: Problem, goal: Goal, seed: rates.Seed) -> Outcome:
+def _simulated(problem: DensityProblem, goal: Goal, seed: rates.Seed) -> Outcome:
     """The rate as a mean over P's closed classes, in each of which Q's best block counts.
 
     Scorers with one block are sampled together. One that has one state and one density needs no
@@ -144,7 +144,7 @@ def _simulated(problem: Problem, goal: Goal, seed: rates.Seed) -> Outcome:
     return Outcome.estimated(ball, methods.pop() if methods else Method.ONE_DENSITY)
 
 
-def rate(problem: Problem, goal: Goal, method: str | None, seed: rates.Seed) -> Outcome:
+def rate(problem: DensityProblem, goal: Goal, method: str | None, seed: rates.Seed) -> Outcome:
     """The finite rate. The method "operator" insists on a rule, and "sampling" forbids one."""
     if method in (None, "exact") and closed_forms.is_zero(problem.quantity):
         return SAME
@@ -158,7 +158,7 @@ def rate(problem: Problem, goal: Goal, method: str | None, seed: rates.Seed) -> 
     )
 
 
-def _conditionals_by_rule(problem: Problem, n: int, goal: Goal) -> Iterator[Outcome]:
+def _conditionals_by_rule(problem: DensityProblem, n: int, goal: Goal) -> Iterator[Outcome]:
     """The values from N = 1 on, for as long as a stand-in gives them without sampling.
 
     Each is the difference of two values on blocks, so the rule's error counts 2N − 1 times.
@@ -174,7 +174,7 @@ def _conditionals_by_rule(problem: Problem, n: int, goal: Goal) -> Iterator[Outc
         law = law @ moves
 
 
-def conditionals(problem: Problem, n: int, goal: Goal, seed: int) -> list[Outcome]:
+def conditionals(problem: DensityProblem, n: int, goal: Goal, seed: int) -> list[Outcome]:
     """The value for observation N given those before it, for N = 1 to n, from the true starts."""
     goal = replace(attainable(problem, goal), insists=False)
     with working_precision(goal.places), np.errstate(all="ignore"):
@@ -201,7 +201,7 @@ def at_two_rules(compute: Callable[[float], Outcome], goal: Goal) -> Outcome:
     return by_quadrature(second, 0, change + tolerance / 4)
 
 
-def variance_rate(problem: Problem, goal: Goal, seed: int) -> Outcome:
+def variance_rate(problem: DensityProblem, goal: Goal, seed: int) -> Outcome:
     """The variance per observation of Σ sign·log Q: by the operator if it beats a sample."""
     if closed_forms.is_zero(problem.quantity):
         return SAME
